@@ -1,0 +1,1 @@
+"""The OCTX conformance suite: its cases and their runner."""

@@ -1,0 +1,91 @@
+"""The errors that `octx` raises, split by what the caller can do next."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from octx.format.report import ValidationReport
+
+
+class OctxError(Exception):
+    """The root of every error here.
+
+    Attributes:
+        code: A stable name that starts with `OCTX_`.
+        path: The file that the error is about, if there is one.
+    """
+
+    code = "OCTX_ERROR"
+
+    def __init__(self, message: str, *, code: str | None = None, path: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+        self.path = path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Subclasses take other arguments, so unpickling must not call __init__.
+        return BaseException.__new__, (type(self), *self.args), self.__dict__
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `error` object of the CLI's JSON output."""
+        return {"code": self.code, "message": self.message} | ({"path": self.path} if self.path else {})
+
+
+class OctxOpenError(OctxError):
+    """The source cannot be opened as a Package."""
+
+    code = "OCTX_OPEN_ERROR"
+
+
+class OctxFormatError(OctxOpenError):
+    """The bytes are not what the format says."""
+
+    code = "OCTX_FORMAT_ERROR"
+
+
+class OctxSecurityError(OctxOpenError):
+    """A name or an entry would be unsafe to read or write."""
+
+    code = "OCTX_SECURITY_ERROR"
+
+
+class OctxResourceLimitError(OctxSecurityError):
+    """The input passes one of the `ArchiveLimits`."""
+
+    code = "OCTX_RESOURCE_LIMIT"
+
+
+class OctxIntegrityError(OctxError):
+    """A file no longer has the bytes that the manifest lists."""
+
+    code = "OCTX_INTEGRITY_ERROR"
+
+
+class OctxValidationError(OctxError):
+    """The Package, or what was to become one, is invalid. `report` lists every problem."""
+
+    code = "OCTX_VALIDATION_ERROR"
+
+    def __init__(self, report: ValidationReport, message: str | None = None, *, path: str | None = None) -> None:
+        super().__init__(message or report.headline(), path=path)
+        self.report = report
+
+
+class ReleaseVersionError(OctxError):
+    """The content needs another version than the one given."""
+
+    code = "OCTX_RELEASE_VERSION_REQUIRED"
+
+
+class DerivationRequired(OctxError):
+    """Someone else's Package was changed, so it can only become a Derived Asset."""
+
+    code = "OCTX_DERIVATION_REQUIRED"
+
+
+class OutputExistsError(OctxError):
+    """The output holds something other than this Package."""
+
+    code = "OCTX_OUTPUT_EXISTS"

@@ -1,0 +1,71 @@
+"""Write a file or a folder so that it appears whole or not at all.
+
+The work is done under a hidden name beside the target, then renamed. A killed
+process can leave that hidden name behind, but never a partial target.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+STAGE_SUFFIX = ".octx-tmp"
+
+
+def _stage_beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}{STAGE_SUFFIX}")
+
+
+@contextmanager
+def parents_of(target: Path) -> Iterator[None]:
+    """Create the folders above `target`, and remove them again if the block fails."""
+    missing = [parent for parent in target.parents if not parent.exists()]
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        for parent in missing:
+            with suppress(OSError):
+                parent.rmdir()
+        raise
+
+
+@contextmanager
+def staged_file(target: Path) -> Iterator[BinaryIO]:
+    """Yield a file that is synced and replaces `target` when the block succeeds."""
+    stage = _stage_beside(target)
+    with parents_of(target):
+        try:
+            with open(stage, "x+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(stage, target)
+        finally:
+            stage.unlink(missing_ok=True)
+
+
+@contextmanager
+def staged_directory(target: Path) -> Iterator[Path]:
+    """Yield a folder that becomes `target` when the block succeeds.
+
+    Raises:
+        FileExistsError: `target` is anything but absent or an empty folder.
+    """
+    import shutil
+
+    target = Path(os.path.abspath(target))
+    if os.path.lexists(target) and (target.is_symlink() or not target.is_dir() or any(target.iterdir())):
+        raise FileExistsError(f"{target} exists and is not an empty folder")
+    stage = _stage_beside(target)
+    with parents_of(target):
+        stage.mkdir()
+        try:
+            yield stage
+            # Windows cannot rename onto an empty folder.
+            with suppress(FileNotFoundError):
+                target.rmdir()
+            os.rename(stage, target)
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)

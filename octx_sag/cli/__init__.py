@@ -1,0 +1,51 @@
+"""The `octx-sag` command. A command's module is imported only when it runs, to keep start-up short."""
+
+import importlib
+import importlib.util
+import sys
+
+import click
+
+from octx import __version__
+
+_MODULES = {
+    "installations": ["install", "list", "show", "history", "rollback", "reindex", "uninstall", "label", "export"],
+    "search": ["search"],
+    "drafts": ["draft"],
+    "knowledge": ["knowledge"],
+    "carriers": ["carrier"],
+    "sources": ["source"],
+    "entities": ["entity"],
+    "links": ["link"],
+    "library": ["library"],
+    "evaluations": ["evaluation"],
+    "engine": ["engine"],
+    "serve": ["serve", "mcp"],
+}
+_COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == cmd_name)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+@click.option("--home", metavar="DIR", help="Where state lives. Default: OCTX_SAG_HOME, else the user data folder.")
+def cli(home: str | None) -> None:
+    """Install, search and export OCTX Packages, and publish reviewed knowledge as Releases."""
+
+
+def main() -> None:
+    """Run the command line."""
+    if not all(importlib.util.find_spec(name) for name in ("numpy", "platformdirs", "pydantic")):
+        click.echo('octx-sag needs the "sag" extra. In a clone of the project, run: pip install ".[sag]"', err=True)
+        sys.exit(2)
+    cli(prog_name="octx-sag")

@@ -1,0 +1,74 @@
+"""What every `octx-sag` command shares: `--home`, `--json`, safe printing and exit codes."""
+
+import functools
+import json
+import sqlite3
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import click
+
+from octx import OctxError
+from octx.errors import OctxFormatError, OctxIntegrityError, OctxSecurityError, OctxValidationError
+from octx.terminal import printable
+from octx_sag.errors import ConfirmationRequired, Refused, SagError
+from octx_sag.storage.home import Home
+
+_REFUSALS = (Refused, OctxValidationError, OctxFormatError, OctxSecurityError, OctxIntegrityError)
+
+
+def with_home(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--home` and `--json`, pass the `Home` as the first argument, and turn errors into exit codes."""
+
+    @click.option("--home", metavar="DIR", help="Where state lives. Default: OCTX_SAG_HOME, else the user data folder.")
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @functools.wraps(command)
+    def run(home: str | None, as_json: bool, **options: Any) -> None:
+        context = click.get_current_context()
+        context.meta["json"] = as_json
+        with Home(home or context.find_root().params.get("home")) as opened:
+            try:
+                command(opened, **options)
+            except ConfirmationRequired as error:
+                emit({"action": "confirmation_required", "plan": error.plan}, error.message)
+                sys.exit(3)
+            except OctxError as error:
+                _fail(error)
+            except BrokenPipeError:
+                raise  # click ends quietly on it
+            except OSError as error:
+                _fail(SagError(str(error), code="OCTX_IO_ERROR", path=error.filename and str(error.filename)))
+            except sqlite3.DatabaseError as error:
+                _fail(SagError(f"{opened.store_path}: {error}", code="OCTX_SAG_STORE", path=str(opened.store_path)))
+
+    return run
+
+
+def wants_json() -> bool:
+    """Whether the running command was given `--json`."""
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def is_interactive() -> bool:
+    """Whether a person is there to answer a prompt."""
+    return sys.stdin.isatty() and sys.stdout.isatty() and not wants_json()
+
+
+def emit(data: object, text: str) -> None:
+    """Print a result: `data` on one line with `--json`, else `text`."""
+    click.echo(json.dumps(data) if wants_json() else printable(text))
+
+
+def notify(text: str) -> None:
+    """Tell the person something beside the result."""
+    click.echo(printable(text), err=True)
+
+
+def _fail(error: OctxError) -> NoReturn:
+    report = error.report if isinstance(error, OctxValidationError) else None
+    if wants_json():
+        emit({"error": error.to_dict()} | ({"validation": report.to_dict()} if report else {}), "")
+    else:
+        notify(f"error: {error.message}" + (f"\n{report}" if report else ""))
+    sys.exit(1 if isinstance(error, _REFUSALS) else 2)

@@ -1,0 +1,1 @@
+"""Knowledge contracts and history rules: pure models and functions."""

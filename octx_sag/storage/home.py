@@ -1,0 +1,73 @@
+"""A home: the folder that holds one store, and the transactions on it."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Self
+
+from octx_sag.storage.migrations import migrate
+
+_BUSY_SECONDS = 120
+
+
+class Home:
+    """All of the adapter's state. Threads may share a Home; each gets its own connection.
+
+    Args:
+        path: The folder. Defaults to `OCTX_SAG_HOME`, else the platform's data folder.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("OCTX_SAG_HOME") or _platform_home()).expanduser().absolute()
+        self.store_path = self.path / "store.sqlite3"
+        self._local = threading.local()
+
+    def read(self) -> AbstractContextManager[sqlite3.Connection]:
+        """One consistent snapshot. Inside another transaction, it joins that one."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Hold the write lock, and commit everything or nothing. Inside another `write`, it joins that one."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        """Close this thread's connection."""
+        if db := vars(self._local).pop("db", None):
+            db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        if not hasattr(self._local, "db"):
+            self._local.db = self._connect()
+        db = self._local.db
+        if db.in_transaction:
+            yield db
+            return
+        db.execute(begin)
+        with db:
+            yield db
+
+    def _connect(self) -> sqlite3.Connection:
+        # The store holds private quotes and drafts.
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        db = sqlite3.connect(self.store_path, timeout=_BUSY_SECONDS, isolation_level=None)
+        db.row_factory = sqlite3.Row
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            db.execute(f"PRAGMA {pragma}")
+        migrate(db, self.store_path)
+        return db
+
+
+def _platform_home() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("octx-sag", appauthor=False)

@@ -1,0 +1,1 @@
+"""The workflows that every face (CLI, HTTP, MCP, Studio) calls."""
