@@ -1,0 +1,79 @@
+"""The index that lists and searches knowledge items.
+
+A query reads only as many rows as it returns, however many items there are. That is why filters are tokens in the
+full-text index, and why results come newest first: BM25 would visit every match to weigh a word.
+"""
+
+import hashlib
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from octx_sag.knowledge.base import folded
+from octx_sag.knowledge.items import Item, tag_ancestry
+
+# Thai, kana, Han and Hangul: a word is found as a phrase of single characters.
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+_NOT_PROSE = ("type", "id", "parent_id", "source_id", "target_id", "era", "precision", "status", "confidence")
+
+
+def facet(kind: str, value: str) -> str:
+    """The token of the items whose `kind` (status, kind, topic, tag, entity or analysis) is `value`."""
+    key = tag_ancestry(value)[-1] if kind == "tag" else folded(value)
+    # The last digit keeps the stemmer from cutting the token.
+    return hashlib.sha256(ascii((kind, key)).encode()).hexdigest()[:20] + "0"
+
+
+def reindex(db: sqlite3.Connection, item: Item) -> int:
+    """Index `item` as the newest, in place of its earlier entry, and return its new `recency`."""
+    content, analysis = item.head.content, item.head.grounding.analysis
+    facets = [facet("status", item.status), facet("kind", item.kind), facet("topic", item.topic or "")]
+    facets += [facet("tag", ancestor) for tag in item.tags for ancestor in tag_ancestry(tag)]
+    facets += [facet("entity", entity_id) for entity_id in content.entity_ids]
+    facets += [facet("analysis", analysis.analysis_id)] if analysis else []
+    texts = [item.title, item.summary, content.central_question or "", item.topic or "", *item.tags]
+    texts += _prose(content.canonical().get("form"))
+    for each in content.statements:
+        texts += [each.text, each.scenario, *each.conditions, *each.exceptions, *each.unknowns]
+
+    recency: int = db.execute("SELECT coalesce(max(recency), 0) + 1 FROM knowledge_items").fetchone()[0]
+    earlier = db.execute("SELECT recency FROM knowledge_items WHERE knowledge_id = ?", (item.knowledge_id,)).fetchone()
+    for table, text in (("knowledge_titles", item.title), ("knowledge_texts", "\n".join(texts))):
+        if earlier:
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", (earlier[0],))
+        row = (recency, _spaced(text), " ".join(facets))
+        db.execute(f"INSERT INTO {table} (rowid, words, facets) VALUES (?, ?, ?)", row)
+    return recency
+
+
+def find(db: sqlite3.Connection, query: str, facets: Iterable[str], count: int) -> list[int]:
+    """The `recency` of the first `count` items that have every word and facet: title matches, then the rest."""
+    words = [" ".join(parts) for word in query.split() if (parts := re.findall(r"[^\0-/:-@[-`{-\x7f]+", _spaced(word)))]
+    words = [word for word in words if any(map(str.isalnum, word))]
+    if query.strip() and not words:
+        return []
+    match = " AND ".join([*(f'words: "{word}"' for word in words), *(f"facets: {token}" for token in facets)])
+    if not match:
+        return [row[0] for row in db.execute("SELECT recency FROM knowledge_items ORDER BY 1 DESC LIMIT ?", (count,))]
+    found: dict[int, None] = {}
+    for table in ("knowledge_titles", "knowledge_texts") if words else ("knowledge_titles",):
+        if len(found) < count:
+            rows = db.execute(f"SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT ?", (match, count))
+            found |= dict.fromkeys(row[0] for row in rows)
+    return list(found)[:count]
+
+
+def _spaced(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).replace("\0", " ")
+    return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
+
+
+def _prose(data: object) -> Iterator[str]:
+    if isinstance(data, dict):
+        data = [value for key, value in data.items() if key not in _NOT_PROSE]
+    if isinstance(data, list):
+        for value in data:
+            yield from _prose(value)
+    elif data:
+        yield str(data)

@@ -1,0 +1,151 @@
+"""Knowledge items in the store. Revisions, decisions and label changes are only ever added."""
+
+import json
+import sqlite3
+from typing import Literal
+
+from pydantic import ValidationError
+
+from octx import new_id
+from octx_sag.errors import NotFound, SagError
+from octx_sag.knowledge.base import folded
+from octx_sag.knowledge.content import Content, Grounding
+from octx_sag.knowledge.items import STATUS_AFTER, Decision, Item, ItemSummary, Label, LabelChange, Revision
+from octx_sag.storage import item_index
+from octx_sag.storage.ids import resolve_id, short_id
+
+LabelKind = Literal["topic", "tag"]
+_SUMMARY = "knowledge_id, version, revision, status, kind, title, summary, topic, tags, updated_at"
+
+
+class Unreadable(SagError):
+    """A record is in the store, but damaged."""
+
+    code = "OCTX_SAG_UNREADABLE"
+
+
+def item_id(db: sqlite3.Connection, given: str) -> str:
+    """The full ID for a full or short one."""
+    return resolve_id(db, "knowledge_items", "knowledge_id", given, "knowledge item")
+
+
+def find_summary(db: sqlite3.Connection, knowledge_id: str) -> ItemSummary | None:
+    """The item with exactly this ID."""
+    row = db.execute(f"SELECT {_SUMMARY} FROM knowledge_items WHERE knowledge_id = ?", (knowledge_id,)).fetchone()
+    return _summary(row) if row else None
+
+
+def summaries(db: sqlite3.Connection, recencies: list[int]) -> list[ItemSummary]:
+    """The items that the index found, in its order."""
+    query = f"SELECT {_SUMMARY} FROM knowledge_items WHERE recency = ?"
+    return [_summary(db.execute(query, (recency,)).fetchone()) for recency in recencies]
+
+
+def _summary(row: sqlite3.Row) -> ItemSummary:
+    return ItemSummary.model_validate({**row, "tags": json.loads(row["tags"])})
+
+
+def load_item(db: sqlite3.Connection, given: str) -> Item:
+    """The item with this full or short ID."""
+    summary = find_summary(db, item_id(db, given))
+    assert summary
+    return Item(**dict(summary), head=load_revision(db, summary.knowledge_id, summary.revision))
+
+
+def load_revision(db: sqlite3.Connection, knowledge_id: str, number: int) -> Revision:
+    """One revision, with its decisions.
+
+    Raises:
+        NotFound: The item has no such revision.
+        Unreadable: The revision is damaged.
+    """
+    query = "SELECT * FROM knowledge_revisions WHERE knowledge_id = ? AND number = ?"
+    row = db.execute(query, (knowledge_id, str(number))).fetchone()
+    if not row:
+        raise NotFound(f"The knowledge item {short_id(knowledge_id)} has no revision {number}.")
+    query = "SELECT verdict, reason, actor, decided_at FROM knowledge_decisions WHERE revision_id = ? ORDER BY position"
+    decisions = [Decision(**decision) for decision in db.execute(query, (row["revision_id"],))]
+    try:
+        parts = {
+            "content": Content.model_validate_json(row["content"]),
+            "grounding": Grounding.model_validate_json(row["grounding"]),
+        }
+    except ValidationError as error:
+        raise Unreadable(f"Revision {number} of the knowledge item {short_id(knowledge_id)} is damaged.") from error
+    status = STATUS_AFTER[decisions[-1].verdict if decisions else None]
+    return Revision.model_validate({**row, **parts, "status": status, "decisions": decisions})
+
+
+def label_changes(db: sqlite3.Connection, knowledge_id: str) -> list[LabelChange]:
+    """The history of an item's topic and tags."""
+    query = "SELECT topic, tags, actor, changed_at FROM knowledge_label_changes WHERE knowledge_id = ? ORDER BY rowid"
+    rows = db.execute(query, (knowledge_id,))
+    return [LabelChange.model_validate({**row, "tags": json.loads(row["tags"])}) for row in rows]
+
+
+def add_revision(db: sqlite3.Connection, revision: Revision) -> None:
+    """Store a new revision."""
+    db.execute(
+        "INSERT INTO knowledge_revisions VALUES (:revision_id, :knowledge_id, :number, :parent_id, :actor, "
+        ":created_at, :reason, :digest, :content, :grounding)",
+        dict(revision)
+        | {
+            "content": revision.content.model_dump_json(exclude_none=True),
+            "grounding": revision.grounding.model_dump_json(exclude_none=True),
+        },
+    )
+
+
+def add_decision(db: sqlite3.Connection, revision_id: str, decision: Decision) -> None:
+    """Store a new decision."""
+    db.execute(
+        "INSERT INTO knowledge_decisions VALUES (NULL, :revision_id, :verdict, :reason, :actor, :decided_at)",
+        dict(decision, revision_id=revision_id),
+    )
+
+
+def add_label_change(db: sqlite3.Connection, knowledge_id: str, change: LabelChange) -> None:
+    """Store an item's new topic and tags."""
+    db.execute(
+        "INSERT INTO knowledge_label_changes VALUES (NULL, :knowledge_id, :topic, :tags, :actor, :changed_at)",
+        dict(change, knowledge_id=knowledge_id, tags=json.dumps(change.tags)),
+    )
+
+
+def put_item(db: sqlite3.Connection, item: Item) -> None:
+    """Store and index the present state of an item."""
+    columns = ["recency", *_SUMMARY.split(", ")]
+    db.execute(
+        f"INSERT INTO knowledge_items ({', '.join(columns)}) VALUES ({', '.join(f':{name}' for name in columns)}) "
+        "ON CONFLICT (knowledge_id) DO UPDATE SET "
+        + ", ".join(f"{name} = :{name}" for name in columns if name != "knowledge_id"),
+        dict(item, recency=item_index.reindex(db, item), tags=json.dumps(item.tags)),
+    )
+
+
+def label_named(db: sqlite3.Connection, kind: LabelKind, name: str) -> Label | None:
+    """The topic or tag with this name, in any case."""
+    query = "SELECT label_id AS id, name FROM knowledge_labels WHERE kind = ? AND folded = ?"
+    row = db.execute(query, (kind, folded(name))).fetchone()
+    return Label(**row) if row else None
+
+
+def label_with_id(db: sqlite3.Connection, kind: LabelKind, label_id: str) -> Label | None:
+    """The topic or tag with exactly this ID."""
+    query = "SELECT label_id AS id, name FROM knowledge_labels WHERE kind = ? AND label_id = ?"
+    row = db.execute(query, (kind, label_id)).fetchone()
+    return Label(**row) if row else None
+
+
+def intern_label(db: sqlite3.Connection, kind: LabelKind, name: str) -> str:
+    """The kept spelling of a topic or tag, which is created if it is new."""
+    if known := label_named(db, kind, name):
+        return known.name
+    db.execute("INSERT INTO knowledge_labels VALUES (?, ?, ?, ?)", (new_id(), kind, folded(name), name))
+    return name
+
+
+def labels(db: sqlite3.Connection, kind: LabelKind) -> list[Label]:
+    """Every topic or tag, by name."""
+    query = "SELECT label_id AS id, name FROM knowledge_labels WHERE kind = ? ORDER BY folded"
+    return [Label(**row) for row in db.execute(query, (kind,))]

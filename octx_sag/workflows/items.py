@@ -1,0 +1,268 @@
+"""Write and read knowledge items.
+
+An `item` argument is a full or short ID. Each write is one transaction, or joins the caller's `home.write()`. It
+takes the `expected_version` of the item, and raises `Conflict` without a change if that is stale.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from typing import get_args
+
+from octx import new_id
+from octx_sag.errors import Refused
+from octx_sag.knowledge.base import Invalid, folded
+from octx_sag.knowledge.content import Content, Grounding, grounding_problems
+from octx_sag.knowledge.items import (
+    STATUS_AFTER,
+    Decision,
+    Item,
+    ItemHistory,
+    ItemPage,
+    Label,
+    LabelChange,
+    Revision,
+    Status,
+    Verdict,
+    clean_label,
+    clean_tags,
+)
+from octx_sag.storage import item_index
+from octx_sag.storage import items as store
+from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
+from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
+
+_ALL = 2**62
+
+
+@replayable
+def create_item(
+    home: Home,
+    content: Content,
+    grounding: Grounding | None = None,
+    *,
+    topic: str | None = None,
+    tags: Sequence[str] = (),
+    retain: bool = False,
+    reason: str = "",
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> Item:
+    """Start an item at version 1. It is a candidate, unless a person chose to `retain` it."""
+    with home.write() as db:
+        head = _add_revision(db, None, content, grounding or Grounding(), reason, actor)
+        if retain:
+            head = _add_decision(db, head, "retain", reason, actor)
+        return _put(db, None, head, topic, tags, actor)
+
+
+@replayable
+def revise_item(
+    home: Home,
+    item: str,
+    content: Content,
+    grounding: Grounding | None = None,
+    *,
+    expected_version: int,
+    topic: str | None = None,
+    tags: Sequence[str] | None = None,
+    retain: bool = False,
+    reason: str = "",
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> Item:
+    """Add a revision, which inherits no decision. Grounding, topic and tags stay as they are unless given.
+
+    Content and grounding equal to the head's make no new revision.
+    """
+    with home.write() as db:
+        before = _load_for_write(db, item, expected_version)
+        head = before.head
+        grounding = grounding or head.grounding.narrowed_to(content)
+        if (content, grounding) != (head.content, head.grounding):
+            head = _add_revision(db, head, content, grounding, reason, actor)
+        if retain and head.status != "retained":
+            head = _add_decision(db, head, "retain", reason, actor)
+        return _put(db, before, head, topic or before.topic, before.tags if tags is None else tags, actor)
+
+
+@replayable
+def decide_revision(
+    home: Home,
+    item: str,
+    verdict: Verdict,
+    *,
+    expected_version: int,
+    revision: int | None = None,
+    reason: str = "",
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> Item:
+    """Retain or discard one exact revision: the one with the number `revision`, else the head."""
+    if verdict not in get_args(Verdict):
+        raise Refused(f"A decision is 'retain' or 'discard', not {verdict!r}.")
+    with home.write() as db:
+        before = _load_for_write(db, item, expected_version)
+        target = before.head if revision is None else store.load_revision(db, before.knowledge_id, revision)
+        decided = _add_decision(db, target, verdict, reason, actor)
+        head = decided if decided.number == before.revision else before.head
+        return _put(db, before, head, before.topic, before.tags, actor, changed=True)
+
+
+@replayable
+def label_item(
+    home: Home,
+    item: str,
+    *,
+    expected_version: int,
+    add: Sequence[str] = (),
+    remove: Sequence[str] = (),
+    topic: str | None = None,
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> Item:
+    """Add and remove tags, or move the item to a topic (to none, with ""). Revision and decision stay."""
+    with home.write() as db:
+        before = _load_for_write(db, item, expected_version)
+        removed = set(map(folded, remove))
+        tags = [*(tag for tag in before.tags if folded(tag) not in removed), *add]
+        return _put(db, before, before.head, before.topic if topic is None else topic, tags, actor)
+
+
+def get_item(home: Home, item: str) -> Item:
+    """An item with its head revision."""
+    with home.read() as db:
+        return store.load_item(db, item)
+
+
+def get_revision(home: Home, item: str, number: int) -> Revision:
+    """One revision of an item."""
+    with home.read() as db:
+        return store.load_revision(db, store.item_id(db, item), number)
+
+
+def item_history(home: Home, item: str) -> ItemHistory:
+    """Every revision, decision and change of labels."""
+    with home.read() as db:
+        found = store.load_item(db, item)
+        return ItemHistory(
+            knowledge_id=found.knowledge_id,
+            revisions=[store.load_revision(db, found.knowledge_id, number + 1) for number in range(found.revision)],
+            labels=store.label_changes(db, found.knowledge_id),
+        )
+
+
+def list_items(
+    home: Home,
+    query: str = "",
+    *,
+    status: Status | None = None,
+    kind: str | None = None,
+    topic: str | None = None,
+    tags: Sequence[str] = (),
+    entity_id: str | None = None,
+    analysis_id: str | None = None,
+    limit: int | None = 50,
+    offset: int = 0,
+) -> ItemPage:
+    """The items whose head revisions pass every filter, the last changed first.
+
+    Args:
+        query: Plain words, all of which must occur. Items that have them all in the title come first.
+        tags: A tag also finds those nested under it.
+        entity_id: A window entity that a statement names.
+        analysis_id: The entity analysis that the item is bound to.
+        limit: None for all.
+    """
+    if offset < 0 or (limit is not None and limit < 1):
+        raise Refused("The limit is at least 1, and the offset at least 0.")
+    filters = {"status": status, "kind": kind, "topic": topic, "entity": entity_id, "analysis": analysis_id}
+    facets = [item_index.facet(name, value) for name, value in filters.items() if value is not None]
+    facets += [item_index.facet("tag", tag) for tag in tags]
+    end = min(offset + (limit or _ALL), _ALL)
+    with home.read() as db:
+        found = item_index.find(db, query, facets, end + 1)
+        return ItemPage(items=store.summaries(db, found[offset:end]), next_offset=end if found[end:] else None)
+
+
+def list_labels(home: Home, kind: store.LabelKind) -> list[Label]:
+    """Every topic, or every tag, with the ID by which a draft can name it."""
+    with home.read() as db:
+        return store.labels(db, kind)
+
+
+def _load_for_write(db: sqlite3.Connection, item: str, expected_version: int) -> Item:
+    found = store.load_item(db, item)
+    check_version(f"The knowledge item {short_id(found.knowledge_id)}", expected_version, found.version)
+    return found
+
+
+def _add_revision(
+    db: sqlite3.Connection,
+    parent: Revision | None,
+    content: Content,
+    grounding: Grounding,
+    reason: str,
+    actor: str | None,
+) -> Revision:
+    if problems := list(grounding_problems(content, grounding)):
+        raise Invalid(problems)
+    revision = Revision(
+        revision_id=new_id(),
+        knowledge_id=parent.knowledge_id if parent else new_id(),
+        number=parent.number + 1 if parent else 1,
+        parent_id=parent.revision_id if parent else None,
+        actor=actor_or_user(actor),
+        created_at=now(),
+        reason=reason,
+        digest=content.digest(),
+        content=content,
+        grounding=grounding,
+        status="candidate",
+        decisions=[],
+    )
+    store.add_revision(db, revision)
+    return revision
+
+
+def _add_decision(
+    db: sqlite3.Connection, revision: Revision, verdict: Verdict, reason: str, actor: str | None
+) -> Revision:
+    decision = Decision(verdict=verdict, reason=reason, actor=actor_or_user(actor), decided_at=now())
+    store.add_decision(db, revision.revision_id, decision)
+    return revision.model_copy(update={"status": STATUS_AFTER[verdict], "decisions": [*revision.decisions, decision]})
+
+
+def _put(
+    db: sqlite3.Connection,
+    before: Item | None,
+    head: Revision,
+    topic: str | None,
+    tags: Sequence[str],
+    actor: str | None,
+    *,
+    changed: bool = False,
+) -> Item:
+    """Make `head` and the labels the item's present state. The version rises only if something changed."""
+    topic = store.intern_label(db, "topic", clean_label(topic, "topic")) if topic else None
+    tags = [store.intern_label(db, "tag", tag) for tag in clean_tags(tags)]
+    if (topic, tags) != ((before.topic, before.tags) if before else (None, [])):
+        change = LabelChange(topic=topic, tags=tags, actor=actor_or_user(actor), changed_at=now())
+        store.add_label_change(db, head.knowledge_id, change)
+    elif before and head is before.head and not changed:
+        return before
+    item = Item(
+        knowledge_id=head.knowledge_id,
+        version=before.version + 1 if before else 1,
+        revision=head.number,
+        status=head.status,
+        kind=head.content.kind,
+        title=head.content.title,
+        summary=head.content.summary,
+        topic=topic,
+        tags=tags,
+        updated_at=now(),
+        head=head,
+    )
+    store.put_item(db, item)
+    return item
