@@ -144,17 +144,30 @@ Integer = Annotated[int, Strict()]
 Token = Annotated[str, token(160)]
 
 
+def decode_text(data: bytes, source: str | None = None) -> str:
+    """The text of a UTF-8 file, without its byte order mark.
+
+    Raises:
+        Refused: It is in another encoding.
+    """
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeError:
+        message = f"{source or 'The input'} is not UTF-8 text; save it as UTF-8"
+        raise Refused(message, code=Invalid.code, path=source) from None
+
+
 def load_json(data: bytes, source: str | None = None) -> Any:
     """Decode a UTF-8 JSON file, with or without a byte order mark.
 
     Raises:
         Refused: It is not that, or it repeats a key.
     """
+    text = decode_text(data, source)
     try:
-        return jiter.from_json(data.decode("utf-8-sig").encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+        return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
-        cause = "not UTF-8 text; save it as UTF-8" if isinstance(error, UnicodeError) else f"not valid JSON: {error}"
-        raise Refused(f"{source or 'The input'} is {cause}", code=Invalid.code, path=source) from None
+        raise Refused(f"{source or 'The input'} is not valid JSON: {error}", code=Invalid.code, path=source) from None
 
 
 def json_digest(data: Any) -> str:

@@ -43,9 +43,9 @@ class Statement(Model):
     modality: Modality = "descriptive"
     polarity: Polarity = "positive"
     scenario: OptionalLine = ""
-    conditions: Caveats = Field([])
-    exceptions: Caveats = Field([])
-    unknowns: Caveats = Field([])
+    conditions: Caveats = Field(default=[])
+    exceptions: Caveats = Field(default=[])
+    unknowns: Caveats = Field(default=[])
     occurred: When = Field(default_factory=When)
     valid: When = Field(default_factory=When)
 
@@ -59,7 +59,7 @@ class Evidence(Model):
     """The class of one piece of evidence. With no `statement_ids` it bears on the whole item."""
 
     evidence_id: Token
-    statement_ids: list[Token] = Field([])
+    statement_ids: list[Token] = Field(default=[])
     stance: Stance = "supports"
     basis: Basis
     quality: Quality = "unknown"
@@ -72,8 +72,8 @@ class Content(Model):
     summary: Line
     central_question: Line | None = None
     form: Form | None = None
-    statements: list[Statement] = Field([], max_length=200)
-    evidence: list[Evidence] = Field([], max_length=1000)
+    statements: list[Statement] = Field(default=[], max_length=200)
+    evidence: list[Evidence] = Field(default=[], max_length=1000)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -183,9 +183,9 @@ class AnalysisBinding(Model):
 class Grounding(Model):
     """Where a revision came from."""
 
-    provenance: dict[str, str] = Field({})
+    provenance: dict[str, str] = Field(default={})
     analysis: AnalysisBinding | None = None
-    evidence: list[EvidenceSource] = Field([])
+    evidence: list[EvidenceSource] = Field(default=[])
 
     def narrowed_to(self, content: Content) -> Self:
         """Without the sources of evidence that `content` no longer has."""

@@ -31,11 +31,13 @@ class Concept(Model):
 
     type: Literal["concept"]
     definition: OptionalParagraph = ""
-    key_points: Passages = Field([])
-    examples: Lines = Field([], description="Cases that meet the definition, each with why it does.")
-    non_examples: Lines = Field([], description="Look-alikes that fall outside it, each with what it lacks.")
+    key_points: Passages = Field(default=[])
+    examples: Lines = Field(default=[], description="Cases that meet the definition, each with why it does.")
+    non_examples: Lines = Field(default=[], description="Look-alikes that fall outside it, each with what it lacks.")
     misconceptions: list[Misconception] = Field(
-        [], max_length=12, description="Errors that people make. Do not say who made them, and do not make any up."
+        default=[],
+        max_length=12,
+        description="Errors that people make. Do not say who made them, and do not make any up.",
     )
 
 
@@ -65,11 +67,11 @@ class Procedure(Model):
 
     type: Literal["procedure"]
     goal: OptionalParagraph = ""
-    prerequisites: Lines = Field([])
-    steps: list[Step] = Field([], max_length=30)
-    branches: list[Branch] = Field([], max_length=16)
-    failure_modes: list[FailureMode] = Field([], max_length=16)
-    done_when: Lines = Field([])
+    prerequisites: Lines = Field(default=[])
+    steps: list[Step] = Field(default=[], max_length=30)
+    branches: list[Branch] = Field(default=[], max_length=16)
+    failure_modes: list[FailureMode] = Field(default=[], max_length=16)
+    done_when: Lines = Field(default=[])
 
 
 class Criterion(Model):
@@ -90,22 +92,22 @@ class Comparison(Model):
     """How alternatives differ."""
 
     type: Literal["comparison"]
-    targets: list[Line] = Field([], max_length=8)
-    criteria: list[Criterion] = Field([], max_length=20)
-    commonalities: Lines = Field([])
-    differences: Lines = Field([])
-    choice_guide: list[Choice] = Field([], max_length=16)
+    targets: list[Line] = Field(default=[], max_length=8)
+    criteria: list[Criterion] = Field(default=[], max_length=20)
+    commonalities: Lines = Field(default=[])
+    differences: Lines = Field(default=[])
+    choice_guide: list[Choice] = Field(default=[], max_length=16)
 
 
 class Mechanism(Model):
     """How causes lead to results."""
 
     type: Literal["mechanism"]
-    causes: Lines = Field([])
-    stages: list[Step] = Field([], max_length=30)
-    results: Lines = Field([])
-    conditions: Lines = Field([])
-    exceptions: Lines = Field([])
+    causes: Lines = Field(default=[])
+    stages: list[Step] = Field(default=[], max_length=30)
+    results: Lines = Field(default=[])
+    conditions: Lines = Field(default=[])
+    exceptions: Lines = Field(default=[])
 
 
 class Component(Model):
@@ -130,9 +132,9 @@ class Structure(Model):
 
     type: Literal["structure"]
     purpose: OptionalParagraph = ""
-    components: list[Component] = Field([], max_length=40)
-    relations: list[Connection] = Field([], max_length=60)
-    boundaries: Lines = Field([])
+    components: list[Component] = Field(default=[], max_length=40)
+    relations: list[Connection] = Field(default=[], max_length=60)
+    boundaries: Lines = Field(default=[])
 
 
 class Support(Model):
@@ -147,10 +149,10 @@ class ClaimEvidence(Model):
 
     type: Literal["claim_evidence"]
     claim: OptionalParagraph = ""
-    evidence: list[Support] = Field([], max_length=24)
-    counterevidence: Lines = Field([])
-    scope: Lines = Field([])
-    limitations: Lines = Field([])
+    evidence: list[Support] = Field(default=[], max_length=24)
+    counterevidence: Lines = Field(default=[])
+    scope: Lines = Field(default=[])
+    limitations: Lines = Field(default=[])
     confidence: Literal["low", "medium", "high"] | None = None
 
 
@@ -160,9 +162,9 @@ class Question(Model):
     type: Literal["question"]
     question: OptionalParagraph = ""
     context: OptionalParagraph = ""
-    known_facts: Passages = Field([])
-    hypotheses: Passages = Field([])
-    next_steps: Passages = Field([])
+    known_facts: Passages = Field(default=[])
+    hypotheses: Passages = Field(default=[])
+    next_steps: Passages = Field(default=[])
     answer_summary: OptionalParagraph = ""
     status: Literal["open", "answered"] = "open"
 
@@ -180,10 +182,10 @@ class DecisionRecord(Model):
     type: Literal["decision"]
     decision: OptionalParagraph = ""
     context: OptionalParagraph = ""
-    options: list[Option] = Field([], max_length=24)
-    criteria: Passages = Field([])
-    rationale: Passages = Field([])
-    reconsider_when: Passages = Field([])
+    options: list[Option] = Field(default=[], max_length=24)
+    criteria: Passages = Field(default=[])
+    rationale: Passages = Field(default=[])
+    reconsider_when: Passages = Field(default=[])
     outcome: OptionalParagraph = ""
 
 
@@ -212,9 +214,9 @@ class Happening(Model):
     occurred_at: OptionalLine = ""
     chronology: Chronology | None = None
     context: OptionalParagraph = ""
-    changes: Passages = Field([])
-    causes: Passages = Field([])
-    consequences: Passages = Field([])
+    changes: Passages = Field(default=[])
+    causes: Passages = Field(default=[])
+    consequences: Passages = Field(default=[])
 
 
 class Translation(Model):
@@ -253,15 +255,15 @@ class Expression(Model):
     expression: OptionalParagraph = ""
     language: Language
     pronunciation: OptionalLine = ""
-    meanings: Passages = Field([])
-    translations: list[Translation] = Field([], max_length=24)
+    meanings: Passages = Field(default=[])
+    translations: list[Translation] = Field(default=[], max_length=24)
     # Every model class already has a `register` method.
-    register_: OptionalLine = Field("", alias="register")
+    register_: OptionalLine = Field(default="", alias="register")
     nuance: OptionalParagraph = ""
-    usage_contexts: Passages = Field([])
-    examples: list[Usage] = Field([], max_length=24)
-    contrasts: list[Contrast] = Field([], max_length=24)
-    common_mistakes: list[Mistake] = Field([], max_length=24)
+    usage_contexts: Passages = Field(default=[])
+    examples: list[Usage] = Field(default=[], max_length=24)
+    contrasts: list[Contrast] = Field(default=[], max_length=24)
+    common_mistakes: list[Mistake] = Field(default=[], max_length=24)
 
 
 Form = Annotated[

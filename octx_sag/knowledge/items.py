@@ -107,11 +107,12 @@ class LabelChange(Model):
 
 
 class ItemHistory(Model):
-    """Everything that happened to an item, oldest first."""
+    """Everything that happened to an item, oldest first. `reuses` counts the times that an assistant was given it."""
 
     knowledge_id: str
     revisions: list[Revision]
     labels: list[LabelChange]
+    reuses: int
 
 
 class Relation(Model):

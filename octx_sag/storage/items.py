@@ -123,6 +123,17 @@ def put_item(db: sqlite3.Connection, item: Item) -> None:
     )
 
 
+def add_reuse(db: sqlite3.Connection, revision_id: str, used_at: str) -> None:
+    """Record that a revision was handed to an assistant."""
+    db.execute("INSERT INTO knowledge_reuses VALUES (?, ?)", (revision_id, used_at))
+
+
+def count_reuses(db: sqlite3.Connection, knowledge_id: str) -> int:
+    """How often any revision of an item was handed to an assistant."""
+    query = "SELECT count(*) FROM knowledge_reuses JOIN knowledge_revisions USING (revision_id) WHERE knowledge_id = ?"
+    return int(db.execute(query, (knowledge_id,)).fetchone()[0])
+
+
 def label_named(db: sqlite3.Connection, kind: LabelKind, name: str) -> Label | None:
     """The topic or tag with this name, in any case."""
     query = "SELECT label_id AS id, name FROM knowledge_labels WHERE kind = ? AND folded = ?"

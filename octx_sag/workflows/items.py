@@ -12,6 +12,7 @@ from octx import new_id
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Invalid, folded
 from octx_sag.knowledge.content import Content, Grounding, grounding_problems
+from octx_sag.knowledge.diffs import ContentDiff, diff_content
 from octx_sag.knowledge.items import (
     STATUS_AFTER,
     Decision,
@@ -30,9 +31,8 @@ from octx_sag.storage import item_index
 from octx_sag.storage import items as store
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
+from octx_sag.workflows.paging import page_end
 from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
-
-_ALL = 2**62
 
 
 @replayable
@@ -149,7 +149,16 @@ def item_history(home: Home, item: str) -> ItemHistory:
             knowledge_id=found.knowledge_id,
             revisions=[store.load_revision(db, found.knowledge_id, number + 1) for number in range(found.revision)],
             labels=store.label_changes(db, found.knowledge_id),
+            reuses=store.count_reuses(db, found.knowledge_id),
         )
+
+
+def diff_revisions(home: Home, item: str, old: int | None = None, new: int | None = None) -> ContentDiff:
+    """Compare two revisions by number. `new` defaults to the head, and `old` to the one before `new`."""
+    with home.read():
+        after = get_item(home, item).head if new is None else get_revision(home, item, new)
+        before = get_revision(home, item, max(after.number - 1, 1) if old is None else old)
+    return diff_content(before.content, after.content, f"revision {before.number}", f"revision {after.number}")
 
 
 def list_items(
@@ -174,12 +183,10 @@ def list_items(
         analysis_id: The entity analysis that the item is bound to.
         limit: None for all.
     """
-    if offset < 0 or (limit is not None and limit < 1):
-        raise Refused("The limit is at least 1, and the offset at least 0.")
     filters = {"status": status, "kind": kind, "topic": topic, "entity": entity_id, "analysis": analysis_id}
     facets = [item_index.facet(name, value) for name, value in filters.items() if value is not None]
     facets += [item_index.facet("tag", tag) for tag in tags]
-    end = min(offset + (limit or _ALL), _ALL)
+    end = page_end(limit, offset)
     with home.read() as db:
         found = item_index.find(db, query, facets, end + 1)
         return ItemPage(items=store.summaries(db, found[offset:end]), next_offset=end if found[end:] else None)

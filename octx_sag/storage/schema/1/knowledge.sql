@@ -73,8 +73,8 @@ CREATE TABLE knowledge_relations (
     type TEXT NOT NULL,
     target_id TEXT NOT NULL REFERENCES knowledge_items,
     weight REAL,
-    -- The selectors that a draft gave for it. They are private.
-    selectors TEXT NOT NULL,
+    -- Private: a person's words, or a draft's selectors as JSON.
+    evidence TEXT NOT NULL,
     actor TEXT NOT NULL,
     created_at TEXT NOT NULL,
     removed_at TEXT
@@ -123,3 +123,60 @@ CREATE TABLE drafts (
 CREATE INDEX drafts_short ON drafts (substr(draft_id, -8));
 CREATE INDEX drafts_status ON drafts (status);
 CREATE INDEX drafts_item ON drafts (knowledge_id);
+
+-- Every kind of carrier. Its newest version is the baseline for the next.
+CREATE TABLE carriers (
+    carrier_id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    -- The producer's .octx/state.json after the last Release: the Asset's identity.
+    asset_state BLOB,
+    -- For a Derived Asset, the manifest of the Package that it started from.
+    source_manifest TEXT
+);
+
+CREATE TABLE carrier_versions (
+    carrier_id TEXT NOT NULL REFERENCES carriers,
+    number INTEGER NOT NULL,
+    -- Of the managed section as it was generated, to tell a hand edit from an older copy.
+    section_digest TEXT,
+    record TEXT NOT NULL,
+    PRIMARY KEY (carrier_id, number)
+);
+
+CREATE TABLE carrier_blobs (
+    sha256 TEXT PRIMARY KEY,
+    data BLOB NOT NULL
+);
+
+-- Where a local carrier was written to or read from, and the files that were there.
+CREATE TABLE carrier_copies (
+    path TEXT PRIMARY KEY,
+    carrier_id TEXT NOT NULL REFERENCES carriers,
+    files_digest TEXT NOT NULL
+);
+
+-- OCTX IDs, minted once and never reassigned.
+CREATE TABLE carrier_ids (
+    carrier_id TEXT NOT NULL REFERENCES carriers,
+    kind TEXT NOT NULL,
+    local_key TEXT NOT NULL,
+    octx_id TEXT NOT NULL,
+    PRIMARY KEY (carrier_id, kind, local_key)
+) WITHOUT ROWID;
+
+CREATE TABLE carrier_releases (
+    position INTEGER PRIMARY KEY,
+    carrier_id TEXT NOT NULL REFERENCES carriers,
+    version TEXT NOT NULL,
+    carrier_version INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT,
+    content_digest TEXT NOT NULL,
+    asset_id TEXT,
+    package_digest TEXT,
+    created_at TEXT NOT NULL,
+    -- The .octx file, committed with the Release so that neither exists without the other.
+    package BLOB
+);
+CREATE INDEX carrier_releases_carrier ON carrier_releases (carrier_id);

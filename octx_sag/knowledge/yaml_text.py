@@ -1,0 +1,55 @@
+"""YAML that people read and write. Every scalar is read as text, so `NO`, `1.10` and `10:30` stay as typed."""
+
+import sys
+from typing import Any
+
+import yaml
+
+from octx_sag.errors import Refused
+from octx_sag.knowledge.base import Invalid, repeats
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # PyYAML writes the rarer line breaks raw in other styles, and reads them back as "\n".
+        style = '"' if set(data) & set("\x85\u2028\u2029") else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+class _Loader(yaml.BaseLoader):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=self.get_mark())
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        for index, key in repeats(str(key.value) for key, _ in node.value):
+            mark = node.value[index][0].start_mark
+            raise yaml.MarkedYAMLError(problem=f"the key {key!r} is there twice", problem_mark=mark)
+        return super().construct_mapping(node, deep)
+
+
+def dump_yaml(data: object) -> str:
+    """Block-style YAML, in the data's own order, with no line folded."""
+    return yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+
+
+def load_yaml(text: str, source: str) -> Any:
+    """Mappings, lists and strings.
+
+    Raises:
+        Refused: `text` is not YAML, repeats a key or uses an alias. The message gives `source` and the line.
+    """
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        cause = f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = str(error).splitlines()[0]
+    raise Refused(f"{source} is not valid YAML: {cause}", code=Invalid.code, path=source)
