@@ -1,0 +1,5 @@
+"""`python -m octx_conformance`."""
+
+from .cli import main
+
+main()
