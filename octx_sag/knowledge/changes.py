@@ -1,9 +1,12 @@
 """Which knowledge differs between two Releases of a carrier. Installing calls this, so it loads no models."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from octx import OctxError, OctxPackage
+from octx import OctxError
+
+if TYPE_CHECKING:
+    from octx import OctxPackage
 
 EXTENSION = "extensions/org.octx.knowledge/1.0"
 REVISIONS_PATH = f"{EXTENSION}/revisions.jsonl"
@@ -35,7 +38,7 @@ class _Entry(NamedTuple):
     labels: object
 
 
-def knowledge_changes(old: OctxPackage, new: OctxPackage) -> list[KnowledgeChange]:
+def knowledge_changes(old: "OctxPackage", new: "OctxPackage") -> list[KnowledgeChange]:
     """The changes from `old` to `new`. There are none unless both carry readable knowledge revisions."""
     try:
         before, after = _entries(old), _entries(new)
@@ -55,7 +58,7 @@ def knowledge_changes(old: OctxPackage, new: OctxPackage) -> list[KnowledgeChang
     return changes + [KnowledgeChange("removed", key, entry.title, entry.number, None) for key, entry in gone]
 
 
-def _entries(package: OctxPackage) -> dict[str, _Entry]:
+def _entries(package: "OctxPackage") -> dict[str, _Entry]:
     return {
         str(record["knowledge_id"]): _Entry(
             str(record["content"]["title"]),

@@ -1,6 +1,6 @@
 """The one content model. `Content` can be published; its `Grounding` never leaves the home."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -193,10 +193,9 @@ class Grounding(Model):
         return self.model_copy(update={"evidence": [each for each in self.evidence if each.evidence_id in kept]})
 
 
-def grounding_problems(content: Content, grounding: Grounding) -> Iterator[Problem]:
-    """Where `content` claims what `grounding` cannot back. The paths are in the content."""
-    if not grounding.analysis:
-        for index, statement in enumerate(content.statements):
-            if statement.entity_ids:
-                key = "subject" if statement.subject else "object"
-                yield Problem(("statements", index, key), "Only knowledge from a source window can name entities")
+def unknown_entities(content: Content, known: Container[str]) -> Iterator[Problem]:
+    """Where a statement names an entity that is not among those `known` to the bound analysis."""
+    for index, statement in enumerate(content.statements):
+        for key, entity_id in (("subject", statement.subject), ("object", statement.object)):
+            if entity_id and entity_id not in known:
+                yield Problem(("statements", index, key), f"The item's source window has no entity {entity_id!r}")

@@ -85,6 +85,10 @@ def _bundle_problems(bundle: Bundle, own_id: str, bundle_ids: list[str]) -> Iter
     if bundle.structured_content.type != bundle.knowledge_type:
         yield Problem(("structured_content", "type"), f"Input should equal knowledge_type, {bundle.knowledge_type!r}")
     yield from (problem.under("structured_content") for problem in form_problems(bundle.structured_content))
+    names: dict[tuple[str | int, ...], str] = {("tags", index): tag for index, tag in enumerate(bundle.tags)}
+    for path, name in ({("topic",): bundle.topic} | names).items():
+        if not folded(name):
+            yield Problem(path, "Input should not be blank")
     for index, _ in repeats(map(folded, bundle.tags)):
         yield Problem(("tags", index), f"{bundle.tags[index]!r} repeats an earlier tag")
     for index, selector in enumerate(bundle.evidence_selectors):

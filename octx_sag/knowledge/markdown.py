@@ -92,6 +92,12 @@ def joined(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def shortened(text: str, longest: int) -> str:
+    """Plain `text` on one line, cut to `longest` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= longest else line[: longest - 1].rstrip() + "…"
+
+
 def _entry(mark: str, entry: str) -> str:
     return mark + re.sub(r"\n(?=.)", "\n" + " " * len(mark), entry)
 

@@ -18,11 +18,11 @@ _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0
 _NOT_PROSE = ("type", "id", "parent_id", "source_id", "target_id", "era", "precision", "status", "confidence")
 
 
-def facet(kind: str, value: str) -> str:
-    """The token of the items whose `kind` (status, kind, topic, tag, entity or analysis) is `value`."""
-    key = tag_ancestry(value)[-1] if kind == "tag" else folded(value)
-    # The last digit keeps the stemmer from cutting the token.
-    return hashlib.sha256(ascii((kind, key)).encode()).hexdigest()[:20] + "0"
+def facet(kind: str, *values: str) -> str:
+    """The tokens of the items whose `kind` (status, kind, topic, tag, entity or analysis) is one of `values`."""
+    keys = (tag_ancestry(value)[-1] if kind == "tag" else folded(value) for value in values)
+    # The last digit keeps the stemmer from cutting a token.
+    return " OR ".join(hashlib.sha256(ascii((kind, key)).encode()).hexdigest()[:20] + "0" for key in keys)
 
 
 def reindex(db: sqlite3.Connection, item: Item) -> int:
@@ -49,11 +49,12 @@ def reindex(db: sqlite3.Connection, item: Item) -> int:
 
 def find(db: sqlite3.Connection, query: str, facets: Iterable[str], count: int) -> list[int]:
     """The `recency` of the first `count` items that have every word and facet: title matches, then the rest."""
-    words = [" ".join(parts) for word in query.split() if (parts := re.findall(r"[^\0-/:-@[-`{-\x7f]+", _spaced(word)))]
+    # Inside quotes, FTS5 takes everything but a quote as text.
+    words = [_spaced(word).replace('"', " ") for word in query.encode(errors="replace").decode().split()]
     words = [word for word in words if any(map(str.isalnum, word))]
     if query.strip() and not words:
         return []
-    match = " AND ".join([*(f'words: "{word}"' for word in words), *(f"facets: {token}" for token in facets)])
+    match = " AND ".join([*(f'words: "{word}"' for word in words), *(f"facets: ({token})" for token in facets)])
     if not match:
         return [row[0] for row in db.execute("SELECT recency FROM knowledge_items ORDER BY 1 DESC LIMIT ?", (count,))]
     found: dict[int, None] = {}

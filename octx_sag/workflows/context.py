@@ -71,10 +71,8 @@ def get_topic_context(
         if not label:
             raise NotFound(f"There is no topic {topic!r}.")
         if item_ids is None:
-            count = recent or DEFAULT_RECENT
-            pages = (list_items(home, topic=label.name, status=status, limit=count) for status in statuses)
-            newest = sorted((item for each in pages for item in each.items), key=lambda i: i.updated_at, reverse=True)
-            item_ids = [item.knowledge_id for item in newest[:count]]
+            newest = list_items(home, topic=label.name, status=statuses, limit=recent or DEFAULT_RECENT).items
+            item_ids = [item.knowledge_id for item in newest]
         items = {item.knowledge_id: item for item in (store.load_item(db, given) for given in item_ids)}
         if len(items) < len(item_ids):
             raise Refused("An item is listed twice.")

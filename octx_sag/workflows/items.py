@@ -11,7 +11,7 @@ from typing import get_args
 from octx import new_id
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Invalid, folded
-from octx_sag.knowledge.content import Content, Grounding, grounding_problems
+from octx_sag.knowledge.content import Content, Grounding, unknown_entities
 from octx_sag.knowledge.diffs import ContentDiff, diff_content
 from octx_sag.knowledge.items import (
     STATUS_AFTER,
@@ -32,6 +32,7 @@ from octx_sag.storage import items as store
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.workflows.paging import page_end
+from octx_sag.workflows.sources.lookup import published_entities
 from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
 
 
@@ -50,7 +51,7 @@ def create_item(
 ) -> Item:
     """Start an item at version 1. It is a candidate, unless a person chose to `retain` it."""
     with home.write() as db:
-        head = _add_revision(db, None, content, grounding or Grounding(), reason, actor)
+        head = _add_revision(home, None, content, grounding or Grounding(), reason, actor)
         if retain:
             head = _add_decision(db, head, "retain", reason, actor)
         return _put(db, None, head, topic, tags, actor)
@@ -80,7 +81,7 @@ def revise_item(
         head = before.head
         grounding = grounding or head.grounding.narrowed_to(content)
         if (content, grounding) != (head.content, head.grounding):
-            head = _add_revision(db, head, content, grounding, reason, actor)
+            head = _add_revision(home, head, content, grounding, reason, actor)
         if retain and head.status != "retained":
             head = _add_decision(db, head, "retain", reason, actor)
         return _put(db, before, head, topic or before.topic, before.tags if tags is None else tags, actor)
@@ -165,7 +166,7 @@ def list_items(
     home: Home,
     query: str = "",
     *,
-    status: Status | None = None,
+    status: Status | Sequence[Status] | None = None,
     kind: str | None = None,
     topic: str | None = None,
     tags: Sequence[str] = (),
@@ -178,14 +179,17 @@ def list_items(
 
     Args:
         query: Plain words, all of which must occur. Items that have them all in the title come first.
+        status: One, or any of several.
         tags: A tag also finds those nested under it.
         entity_id: A window entity that a statement names.
         analysis_id: The entity analysis that the item is bound to.
         limit: None for all.
     """
-    filters = {"status": status, "kind": kind, "topic": topic, "entity": entity_id, "analysis": analysis_id}
+    filters = {"kind": kind, "topic": topic, "entity": entity_id, "analysis": analysis_id}
     facets = [item_index.facet(name, value) for name, value in filters.items() if value is not None]
     facets += [item_index.facet("tag", tag) for tag in tags]
+    if status:
+        facets.append(item_index.facet("status", *([status] if isinstance(status, str) else status)))
     end = page_end(limit, offset)
     with home.read() as db:
         found = item_index.find(db, query, facets, end + 1)
@@ -205,14 +209,16 @@ def _load_for_write(db: sqlite3.Connection, item: str, expected_version: int) ->
 
 
 def _add_revision(
-    db: sqlite3.Connection,
+    home: Home,
     parent: Revision | None,
     content: Content,
     grounding: Grounding,
     reason: str,
     actor: str | None,
 ) -> Revision:
-    if problems := list(grounding_problems(content, grounding)):
+    analysis = grounding.analysis
+    known = published_entities(home, analysis.analysis_id, analysis.revision, content.entity_ids) if analysis else {}
+    if problems := list(unknown_entities(content, known)):
         raise Invalid(problems)
     revision = Revision(
         revision_id=new_id(),
@@ -228,7 +234,8 @@ def _add_revision(
         status="candidate",
         decisions=[],
     )
-    store.add_revision(db, revision)
+    with home.write() as db:
+        store.add_revision(db, revision)
     return revision
 
 

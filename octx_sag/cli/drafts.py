@@ -1,0 +1,351 @@
+"""`octx-sag draft`: submit an assistant's drafts, and review them."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from octx.terminal import printable
+from octx_sag.cli.common import emit, is_interactive, notify, wants_json, with_home
+from octx_sag.cli.editing import (
+    EXISTING_FILE,
+    columns,
+    edit_content,
+    editor,
+    paging_options,
+    read_content,
+    reason_option,
+    version_option,
+)
+from octx_sag.cli.knowledge import describe_item, describe_source
+from octx_sag.errors import NotFound, Refused
+from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
+
+if TYPE_CHECKING:
+    from octx_sag.knowledge.content import Content
+    from octx_sag.knowledge.drafts import Action, DraftSummary
+    from octx_sag.workflows.review import Approval, DraftReview
+
+_CHOICES = "[s]ave as new, [m]erge, [u]pdate, [e]dit first, [i]gnore, [n]ext, [q]uit"
+
+
+@click.group()
+def draft() -> None:
+    """Submit and review an assistant's drafts of knowledge.
+
+    A DRAFT or a BATCH is the short ID that lists show, or the start of the full ID.
+    """
+
+
+@draft.command()
+@click.argument("file", type=EXISTING_FILE)
+@with_home
+def submit(home: Home, file: str) -> None:
+    """Make pending drafts from a request in JSON. Submitting it again changes nothing."""
+    from octx_sag.knowledge.draft_rules import MAX_REQUEST_BYTES
+    from octx_sag.workflows.drafts import submit_drafts
+
+    with click.open_file(file, "rb") as stream:
+        data = stream.read(MAX_REQUEST_BYTES + 1)
+    result = submit_drafts(home, data, source="standard input" if file == "-" else file)
+    lines = [
+        f"Batch {short_id(result.batch_id)}" + (":" if result.created else " was submitted before:"),
+        _table(result.drafts),
+        *(f"warning: {each.title!r}: {warning}" for each in result.drafts for warning in each.warnings),
+        *(["Next: octx-sag draft review"] if any(each.status == "pending" for each in result.drafts) else []),
+    ]
+    emit(result.to_dict(), "\n".join(lines))
+
+
+@draft.command()
+@with_home
+def schema(home: Home) -> None:
+    """Print the JSON Schema of a request, to give to an assistant."""
+    from octx_sag.knowledge.schemas import draft_schema
+
+    emit(draft_schema(), json.dumps(draft_schema(), indent=2))
+
+
+@draft.command("list")
+@click.option("--all", "everything", is_flag=True, help="Include the drafts that have been reviewed.")
+@click.option("--batch", metavar="BATCH")
+@paging_options
+@with_home
+def list_command(home: Home, everything: bool, **options: Any) -> None:
+    """List pending drafts, oldest first."""
+    from octx_sag.workflows.drafts import list_drafts
+
+    page = list_drafts(home, status=None if everything else "pending", **options)
+    emit(page.to_dict(), _table(page.drafts, page.next_offset))
+
+
+@draft.command()
+@click.argument("batch")
+@with_home
+def status(home: Home, batch: str) -> None:
+    """Show how far the review of a batch has come."""
+    from octx_sag.workflows.drafts import get_draft_batch_status
+
+    found = get_draft_batch_status(home, batch)
+    counts = ", ".join(f"{count} {name}" for name, count in found.counts.items() if count)
+    emit(found.to_dict(), f"{_table(found.drafts)}\n{counts}")
+
+
+@draft.command()
+@click.argument("draft_id", metavar="DRAFT")
+@click.option("--target", metavar="ITEM", help="Compare it with this item. Default: the one it proposes.")
+@with_home
+def show(home: Home, draft_id: str, target: str | None) -> None:
+    """Show a draft, its proposal, and what it would change."""
+    from octx_sag.workflows.review import review_draft
+
+    found = review_draft(home, draft_id, target)
+    emit(found.to_dict(), _describe(found))
+
+
+def _approval_options(command: Any) -> Any:
+    for option in (
+        version_option,
+        reason_option,
+        click.option("--drop-relation", "drop_relations", type=int, multiple=True, metavar="N", help="Leave it out."),
+        click.option(
+            "--accept-relation", "accept_relations", type=int, multiple=True, metavar="N", help="Make a causal one."
+        ),
+        click.option("--file", type=EXISTING_FILE, help="Store this YAML or JSON content in place of the draft's."),
+        click.option("--edit", is_flag=True, help="Change the content in your editor first."),
+    ):
+        command = option(command)
+    return command
+
+
+@draft.command()
+@click.argument("draft_id", metavar="[DRAFT]", required=False)
+@click.option("--batch", metavar="BATCH", help="Approve each draft of a batch that needs no decision of its own.")
+@_approval_options
+@with_home
+def approve(home: Home, draft_id: str | None, batch: str | None, reason: str, **options: Any) -> None:
+    """Save a draft as a new, retained item."""
+    from octx_sag.workflows.review import approve_batch
+
+    if draft_id and not batch:
+        _approve(home, draft_id, "save_new", reason=reason, **options)
+    elif batch and not draft_id and not any(options.values()):
+        result = approve_batch(home, batch, reason=reason)
+        lines = [describe_item(approval.item) for approval in result.approved]
+        lines += ["These need a review of their own:", _table(result.left)] if result.left else []
+        emit(result.to_dict(), "\n".join(lines) or "The batch has no pending drafts.")
+    else:
+        raise click.UsageError("Give one DRAFT, or --batch with no other option than --reason.")
+
+
+def _targeted_command(action: "Action", summary: str) -> None:
+    @draft.command(action, help=summary)
+    @click.argument("draft_id", metavar="DRAFT")
+    @click.argument("target", metavar="[ITEM]", required=False)
+    @click.option(
+        "--expect-target-version",
+        "expected_target_version",
+        type=int,
+        metavar="N",
+        help="The version of ITEM that you reviewed. Default: the one in the draft's proposal, else the present one.",
+    )
+    @_approval_options
+    @with_home
+    def run(home: Home, draft_id: str, **options: Any) -> None:
+        _approve(home, draft_id, action, **options)
+
+
+_targeted_command(
+    "merge",
+    "Make a draft ITEM's next revision, keeping ITEM's topic and tags.\n\n"
+    "The content is replaced whole: use --edit to carry text over. ITEM defaults to the one that the draft proposes.",
+)
+_targeted_command(
+    "update",
+    "Make a draft ITEM's next revision, with the draft's topic and tags.\n\n"
+    "ITEM defaults to the one that the draft proposes.",
+)
+
+
+@draft.command()
+@click.argument("draft_id", metavar="DRAFT")
+@reason_option
+@version_option
+@with_home
+def ignore(home: Home, draft_id: str, reason: str, expect_version: int | None) -> None:
+    """Close a draft without keeping it."""
+    from octx_sag.workflows.drafts import get_draft
+    from octx_sag.workflows.review import ignore_draft
+
+    version = get_draft(home, draft_id).version if expect_version is None else expect_version
+    result = ignore_draft(home, draft_id, expected_version=version, reason=reason)
+    emit(result.to_dict(), f"Ignored {result.title!r}.")
+
+
+@draft.command()
+@click.option("--batch", metavar="BATCH", help="Only this batch.")
+@with_home
+def review(home: Home, batch: str | None) -> None:
+    """Go through the pending drafts, and decide on each."""
+    from octx_sag.workflows.drafts import list_drafts
+
+    if wants_json():
+        raise click.UsageError("A review asks questions. With --json, use show, approve, merge, update and ignore.")
+    pending = list_drafts(home, batch=batch, limit=None).drafts
+    for number, summary in enumerate(pending, 1):
+        _say(f"\n--- Draft {number} of {len(pending)} ---")
+        with editor(home, ".yaml") as edit:
+            if not _review_one(home, summary.draft_id, edit):
+                break
+    left = len(list_drafts(home, batch=batch, limit=None).drafts)
+    _say(f"Still pending: {left}." if left else "No drafts are pending.")
+
+
+def _review_one(home: Home, draft_id: str, edit: Callable[[bytes], bytes]) -> bool:
+    """Ask until the draft is settled or passed over. False to end the review."""
+    from octx_sag.knowledge.editable import content_text
+    from octx_sag.knowledge.pages import page
+    from octx_sag.workflows.drafts import get_draft
+    from octx_sag.workflows.review import ignore_draft, review_draft
+
+    found = review_draft(home, draft_id)
+    content = found.content
+    _say(_describe(found))
+    while get_draft(home, draft_id).status == "pending":
+        choice = click.prompt(_CHOICES, type=click.Choice(list("smueinq"), case_sensitive=False), show_choices=False)
+        try:
+            if choice in "nq":
+                if content == found.content or click.confirm("Drop your edit?"):
+                    return bool(choice == "n")
+            elif choice == "e":
+                content = edit_content(edit, content_text(content))
+                _say(page(content))
+            elif choice == "i":
+                ignore_draft(home, draft_id, expected_version=found.draft.version)
+            else:
+                _guided_approval(home, found, content, {"s": "save_new", "m": "merge", "u": "update"}[choice])
+        except (NotFound, Refused) as error:
+            notify(f"error: {error.message}")
+    return True
+
+
+def _guided_approval(home: Home, found: "DraftReview", content: "Content", action: Any) -> None:
+    from octx_sag.knowledge.diffs import diff_content
+    from octx_sag.workflows.items import get_item
+    from octx_sag.workflows.review import approve_draft
+
+    target = None
+    if action != "save_new":
+        likely = next((short_id(item.knowledge_id) for item in (found.target, *found.similar) if item), None)
+        target = get_item(home, click.prompt("Which item", default=likely))
+        _say(str(diff_content(target.head.content, content, f"revision {target.revision}", "draft")))
+        if not click.confirm(printable(f"Replace the content of {target.title!r}?")):
+            return
+    accept, drop = _ask_about_relations(found, (), ())
+    approval = approve_draft(
+        home,
+        found.draft.draft_id,
+        action,
+        expected_version=found.draft.version,
+        target=target.knowledge_id if target else None,
+        expected_target_version=target.version if target else None,
+        content=content,
+        accept_relations=accept,
+        drop_relations=drop,
+    )
+    _say(_outcome(approval))
+
+
+def _approve(
+    home: Home,
+    draft_id: str,
+    action: "Action",
+    *,
+    edit: bool,
+    file: str | None,
+    expect_version: int | None,
+    accept_relations: Sequence[int],
+    drop_relations: Sequence[int],
+    reason: str,
+    target: str | None = None,
+    expected_target_version: int | None = None,
+) -> None:
+    from octx_sag.knowledge.editable import content_text
+    from octx_sag.workflows.items import diff_revisions
+    from octx_sag.workflows.review import approve_draft, review_draft
+
+    found = review_draft(home, draft_id, target)
+    proposal = found.draft.bundle.resolution_proposal
+    proposed = proposal and found.target and proposal.target_item_id == found.target.knowledge_id
+    if expected_target_version is None and found.target and not proposed:
+        expected_target_version = found.target.version
+    if is_interactive():
+        accept_relations, drop_relations = _ask_about_relations(found, accept_relations, drop_relations)
+    with editor(home, ".yaml") as open_editor:
+        content = read_content(file) if file else found.content
+        approval = approve_draft(
+            home,
+            found.draft.draft_id,
+            action,
+            expected_version=found.draft.version if expect_version is None else expect_version,
+            target=target,
+            expected_target_version=expected_target_version,
+            content=edit_content(open_editor, content_text(content)) if edit else content,
+            accept_relations=accept_relations,
+            drop_relations=drop_relations,
+            reason=reason,
+        )
+    changes = "" if action == "save_new" else f"{diff_revisions(home, approval.item.knowledge_id)}\n"
+    emit(approval.to_dict(), changes + _outcome(approval))
+
+
+def _ask_about_relations(
+    found: "DraftReview", accepted: Sequence[int], dropped: Sequence[int]
+) -> tuple[list[int], list[int]]:
+    accept, drop = list(accepted), list(dropped)
+    for relation in found.relations:
+        if relation.needs_decision and relation.index not in accept + drop:
+            (accept if click.confirm(printable(f"Make the causal relation {relation}?")) else drop).append(
+                relation.index
+            )
+    return accept, drop
+
+
+def _say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def _outcome(approval: "Approval") -> str:
+    return "\n".join([f"{approval.draft.status.capitalize()} {describe_item(approval.item)}", *approval.notes])
+
+
+def _table(drafts: Sequence["DraftSummary"], next_offset: int | None = None) -> str:
+    rows = [(short_id(d.draft_id), short_id(d.batch_id), d.status, d.knowledge_type, d.topic, d.title) for d in drafts]
+    return columns(("ID", "BATCH", "STATUS", "KIND", "TOPIC", "TITLE"), rows, "No drafts found.", next_offset)
+
+
+def _describe(found: "DraftReview") -> str:
+    shown, proposal = found.draft, found.draft.bundle.resolution_proposal
+    parts: dict[str, list[str]] = {
+        "Sources (private)": [describe_source(source) for source in shown.bundle.sources()],
+        "Relations": [f"{each}{' (causal: needs your decision)' * each.needs_decision}" for each in found.relations],
+        "Similar items": [f"{short_id(item.knowledge_id)} {item.title!r} ({item.status})" for item in found.similar],
+        "Warnings": shown.warnings,
+    }
+    if proposal:
+        advice = [f"{kind}: {note}" for kind, notes in proposal.change_summary for note in notes]
+        based = f" of version {proposal.expected_target_version}" if proposal.target_item_id else ""
+        parts[f"The assistant proposes: {proposal.action}{based}"] = [proposal.reason, *advice]
+    if target := found.target:
+        title = f"Against {short_id(target.knowledge_id)} {target.title!r}, now at version {target.version}"
+        parts[title] = str(found.diff).split("\n")
+    return "\n".join(
+        [
+            f"Draft {short_id(shown.draft_id)}, version {shown.version}, {shown.status}. From {shown.provider}.",
+            f"Topic: {found.topic}. Tags: {', '.join(found.tags) or 'none'}.\n",
+            found.markdown,
+            *(f"\n{title}:\n  " + "\n  ".join(lines) for title, lines in parts.items() if lines),
+        ]
+    )

@@ -1,0 +1,64 @@
+"""Choose the items for a carrier's next version."""
+
+from octx_sag.errors import NotFound, Refused
+from octx_sag.knowledge.carriers import MAX_GENERATED_ITEMS, CarrierChange, Kind, Pin
+from octx_sag.knowledge.items import Item, Revision
+from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
+from octx_sag.storage.items import item_id, load_item
+from octx_sag.workflows.items import list_items
+from octx_sag.workflows.sources.lookup import stale_entities
+
+_STALE = "names an entity that has been corrected since"
+
+
+def select_items(home: Home, kind: Kind, baseline: list[Pin], change: CarrierChange) -> tuple[list[Item], list[str]]:
+    """The items after `change`, at their head revisions, with warnings about them.
+
+    Raises:
+        Refused: There are none or too many, or one is not retained.
+    """
+    with home.read() as db:
+        named = [pin.knowledge_id for pin in baseline] if change.items is None else change.items
+        chosen = dict.fromkeys(item_id(db, given) for given in [*named, *change.add])
+        matching = _matching(home, change)
+        removed = {item_id(db, given): given for given in change.remove}
+        for key, given in removed.items():
+            if key not in chosen and key not in matching:
+                raise NotFound(f"The item {given} is not in the carrier.")
+        items: list[Item] = []
+        warnings = []
+        for key in (key for key in chosen | matching if key not in removed):
+            item = load_item(db, key)
+            name = f"{item.title!r} ({short_id(key)})"
+            if item.status != "retained":
+                state = "was discarded" if item.status == "discarded" else "awaits a decision"
+                raise Refused(f"Revision {item.revision} of {name} {state}. Retain it, or leave the item out.")
+            stale = binding_is_stale(home, item.head)
+            if stale:
+                warnings.append(f"{name} {_STALE}." if key in chosen else f"{name} was left out: it {_STALE}.")
+            if key in chosen or not stale:
+                items.append(item)
+            if kind != "collection" and len(items) > MAX_GENERATED_ITEMS:
+                raise Refused(
+                    f"A {kind} holds at most {MAX_GENERATED_ITEMS} items. Choose fewer, or make a collection."
+                )
+    if not items:
+        raise Refused(" ".join(["A carrier needs at least one retained item.", *warnings]))
+    return items, warnings
+
+
+def binding_is_stale(home: Home, revision: Revision) -> bool:
+    """Whether an entity that the revision names is now held at another revision than it was bound to."""
+    analysis = revision.grounding.analysis
+    return bool(analysis and stale_entities(home, analysis.analysis_id, analysis.revision, revision.content.entity_ids))
+
+
+def _matching(home: Home, change: CarrierChange) -> dict[str, None]:
+    if change.topic is None and not change.tags:
+        return {}
+    found = list_items(home, status="retained", topic=change.topic, tags=change.tags, limit=None).items
+    if not found:
+        wanted = [f"the topic {change.topic!r}"] * (change.topic is not None) + [f"the tag {t!r}" for t in change.tags]
+        raise Refused(f"No retained item has {' and '.join(wanted)}.")
+    return dict.fromkeys(item.knowledge_id for item in reversed(found))
