@@ -14,23 +14,42 @@ class OctxError(Exception):
     Attributes:
         code: A stable name that starts with `OCTX_`.
         path: The file that the error is about, if there is one.
+        line: The line in that file, counted from 1.
     """
 
     code = "OCTX_ERROR"
 
-    def __init__(self, message: str, *, code: str | None = None, path: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, code: str | None = None, path: str | None = None, line: int | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.code = code or self.code
         self.path = path
+        self.line = line
+
+    def __str__(self) -> str:
+        if not self.path or self.path.rpartition("/")[2] in self.message:
+            return self.message
+        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Subclasses take other arguments, so unpickling must not call __init__.
-        return BaseException.__new__, (type(self), *self.args), self.__dict__
+        return _restore, (type(self), self.message), self.__dict__
 
     def to_dict(self) -> dict[str, Any]:
         """The `error` object of the CLI's JSON output."""
-        return {"code": self.code, "message": self.message} | ({"path": self.path} if self.path else {})
+        return {"code": self.code, "message": str(self)} | ({"path": self.path} if self.path else {})
+
+
+def _restore(kind: type[OctxError], message: str) -> OctxError:
+    return kind.__new__(kind, message)
+
+
+class OctxUsageError(OctxError, ValueError):
+    """An argument or a setting cannot be used as given."""
+
+    code = "OCTX_USAGE_ERROR"
 
 
 class OctxOpenError(OctxError):
@@ -68,8 +87,8 @@ class OctxValidationError(OctxError):
 
     code = "OCTX_VALIDATION_ERROR"
 
-    def __init__(self, report: ValidationReport, message: str | None = None, *, path: str | None = None) -> None:
-        super().__init__(message or report.headline(), path=path)
+    def __init__(self, message: str, report: ValidationReport, *, path: str | None = None) -> None:
+        super().__init__(message, path=path)
         self.report = report
 
 

@@ -4,6 +4,7 @@ The work is done under a hidden name beside the target, then renamed. A killed
 process can leave that hidden name behind, but never a partial target.
 """
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -46,6 +47,12 @@ def staged_file(target: Path) -> Iterator[BinaryIO]:
             stage.unlink(missing_ok=True)
 
 
+def require_vacant(target: Path) -> None:
+    """Raise `FileExistsError` unless `target` is absent or an empty folder."""
+    if os.path.lexists(target) and (target.is_symlink() or not target.is_dir() or any(target.iterdir())):
+        raise FileExistsError(errno.EEXIST, "It exists and is not an empty folder", str(target))
+
+
 @contextmanager
 def staged_directory(target: Path) -> Iterator[Path]:
     """Yield a folder that becomes `target` when the block succeeds.
@@ -56,16 +63,20 @@ def staged_directory(target: Path) -> Iterator[Path]:
     import shutil
 
     target = Path(os.path.abspath(target))
-    if os.path.lexists(target) and (target.is_symlink() or not target.is_dir() or any(target.iterdir())):
-        raise FileExistsError(f"{target} exists and is not an empty folder")
-    stage = _stage_beside(target)
+    require_vacant(target)
+    # A mount point cannot be replaced, and replacing the current folder would strand the user's shell.
+    in_place = target.exists() and (os.path.ismount(target) or target.samefile("."))
+    stage = _stage_beside(target / "stage" if in_place else target)
     with parents_of(target):
         stage.mkdir()
         try:
             yield stage
-            # Windows cannot rename onto an empty folder.
-            with suppress(FileNotFoundError):
-                target.rmdir()
+            if in_place:
+                for child in sorted(stage.iterdir(), key=Path.is_file):
+                    os.rename(child, target / child.name)
+                return
+            if os.name == "nt" and target.exists():
+                target.rmdir()  # Windows cannot rename onto an empty folder
             os.rename(stage, target)
         finally:
             shutil.rmtree(stage, ignore_errors=True)

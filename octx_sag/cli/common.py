@@ -70,5 +70,5 @@ def _fail(error: OctxError) -> NoReturn:
     if wants_json():
         emit({"error": error.to_dict()} | ({"validation": report.to_dict()} if report else {}), "")
     else:
-        notify(f"error: {error.message}" + (f"\n{report}" if report else ""))
+        notify(f"error: {error}" + (f"\n{report}" if report else ""))
     sys.exit(1 if isinstance(error, _REFUSALS) else 2)

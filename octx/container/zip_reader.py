@@ -1,0 +1,135 @@
+"""Read the entries of a ZIP file from one open handle, checking each against its size and CRC."""
+
+import os
+import stat
+from _thread import allocate_lock
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from isal import igzip_lib, isal_zlib
+
+from octx.container import zip_layout as layout
+from octx.container.base import BLOCK_SIZE, Container, Entry
+from octx.container.zip_structure import Member, read_members
+from octx.errors import OctxFormatError
+from octx.format.catalogue import Code
+from octx.format.limits import MIB, ArchiveLimits
+from octx.format.paths import unsafe_reason
+
+# inflate64 cannot cap its output without losing data. This much input yields at most about 30 MB.
+_DEFLATE64_STEP = 1024
+_WINDOWS_REPARSE_POINT = 0x400
+
+
+class ZipContainer(Container):
+    """A ZIP or ZIP64 file. It reads from the handle that it was given, whatever happens to the name."""
+
+    kind = "zip"
+
+    def __init__(self, file: BinaryIO, label: str, limits: ArchiveLimits, *, mend: bool = False) -> None:
+        self._file, self._lock = file, allocate_lock()
+        self.archive_size = file.seek(0, os.SEEK_END)
+        members = read_members(self.read_at, self.archive_size, label, limits)
+        super().__init__(_entries(members), limits, mend=mend)
+
+    def check_limits(self, limits: ArchiveLimits) -> None:
+        super().check_limits(limits)
+        for name, size in self.sizes.items():
+            if size > MIB and size > limits.max_compression_ratio * self._handles[name][0].packed_size:
+                raise limits.exceeded("compression_ratio", name)
+        if sum(self.sizes.values()) > max(MIB, limits.max_compression_ratio * self.archive_size):
+            raise limits.exceeded("compression_ratio")
+
+    def read_at(self, offset: int, count: int) -> bytes:
+        """Raw bytes of the archive."""
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(count)
+
+    def archive_blocks(self) -> Iterator[bytes]:
+        """The archive's own bytes."""
+        return self._raw(0, self.archive_size, BLOCK_SIZE)
+
+    def blocks(self, name: str) -> Iterator[bytes]:
+        member, start = self._handles[name]
+        raw = self._raw(start, member.packed_size, BLOCK_SIZE)
+        size = crc = 0
+        try:
+            for block in _DECODERS[member.method](raw):
+                if (size := size + len(block)) > member.size:
+                    raise ValueError("it is longer than its declared size")
+                crc = isal_zlib.crc32(block, crc)
+                yield block
+            if (size, crc) != (member.size, member.crc):
+                raise ValueError("it does not have its declared size and CRC")
+        except (ValueError, igzip_lib.IsalError) as error:  # type: ignore[misc]
+            raise OctxFormatError(
+                f"the entry is damaged: {error}", code=Code.ARCHIVE_CORRUPT.value, path=name
+            ) from None
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _raw(self, start: int, count: int, step: int) -> Iterator[bytes]:
+        for offset in range(0, count, step):
+            yield self.read_at(start + offset, min(step, count - offset))
+
+
+def _entries(members: list[tuple[Member, int]]) -> Iterator[Entry]:
+    for handle in members:
+        member = handle[0]
+        name = member.name.decode(errors="surrogateescape")
+        file_type = stat.S_IFMT(member.attributes >> 16)
+        danger = None
+        if member.flags & layout.ENCRYPTED:
+            danger = "the entry is encrypted"
+        elif member.method not in _DECODERS or member.flags & layout.PATCHED:
+            message = f"compression method {member.method} is not STORE, DEFLATE or Deflate64"
+            raise OctxFormatError(message, code=Code.ARCHIVE_INVALID.value, path=name)
+        elif name.endswith("/") and file_type in (0, stat.S_IFDIR, stat.S_IFREG) and not member.size:
+            if name in ("./", "/") or not unsafe_reason(name[:-1]):
+                continue
+        elif name.endswith("/"):
+            danger = "a directory entry holds data or is a link"
+        elif file_type not in (0, stat.S_IFREG) or member.attributes & _WINDOWS_REPARSE_POINT:
+            danger = "it is a link or a device, not a regular file"
+        yield name, member.size, danger, handle
+
+
+def _inflate(raw: Iterator[bytes]) -> Iterator[bytes]:
+    inflater = igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_DEFLATE)
+    while not inflater.eof:
+        data = next(raw, b"") if inflater.needs_input else b""
+        starved = inflater.needs_input and not data
+        if block := inflater.decompress(data, BLOCK_SIZE):
+            yield block
+        elif starved and not inflater.eof:
+            raise ValueError("its compressed data is cut short")
+    if inflater.unused_data or next(raw, b""):
+        raise ValueError("stray bytes follow its compressed data")
+
+
+def _inflate64(raw: Iterator[bytes]) -> Iterator[bytes]:
+    import inflate64
+
+    inflater, output = inflate64.Inflater(), bytearray()
+    for data in raw:
+        # The last byte goes in alone: the library does not say how much input it left unused.
+        cuts = [*range(0, len(data) - 1, _DEFLATE64_STEP), len(data) - 1]
+        for start, end in zip(cuts, [*cuts[1:], len(data)], strict=True):
+            if inflater.eof:
+                raise ValueError("stray bytes follow its compressed data")
+            output += inflater.inflate(data[start:end])
+            if len(output) >= BLOCK_SIZE:
+                yield bytes(output)
+                output.clear()
+    if not inflater.eof:
+        raise ValueError("its compressed data is cut short")
+    yield bytes(output)
+
+
+_DECODERS: dict[int, Callable[[Iterator[bytes]], Iterator[bytes]]] = {
+    layout.STORE: iter,
+    layout.DEFLATE: _inflate,
+    layout.DEFLATE64: _inflate64,
+}

@@ -1,0 +1,108 @@
+"""Write a ZIP file whose bytes depend only on its content: no times, owners or modes from this machine."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
+
+from isal import isal_zlib
+
+from octx.container import zip_layout as layout
+from octx.container.base import BLOCK_SIZE
+from octx.container.zip_layout import CENTRAL, DEFLATE, END, END64, EXTRA, LOCAL, LOCATOR, MAX_16, MAX_32, STORE
+
+_LEVEL = 1
+# The SAG application refuses an entry that expands more than this.
+_MAX_RATIO = 100
+# Arrow readers can then map the file where it lies in the archive.
+_ARROW_ALIGNMENT = 64
+_MIDNIGHT_1980 = 0x0021 << 16
+_MADE_ON_UNIX = 3 << 8
+_REGULAR_FILE = 0o100644 << 16
+
+
+class ZipWriter:
+    """Adds entries to a seekable file. Call `finish` after the last one."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._offset = 0
+        self._directory: list[bytes] = []
+
+    def add(self, path: str, size: int, blocks: Callable[[], Iterable[bytes]]) -> None:
+        """Add a file of `size` bytes. `blocks` is called again if deflating it proves useless."""
+        name = path.encode()
+        extra = struct.pack("<HHQQ", layout.ZIP64_EXTRA, 16, 0, 0) if size >= MAX_32 else b""
+        if is_arrow := path.endswith(".arrow"):
+            padding = -(self._offset + LOCAL.size + len(name) + len(extra) + EXTRA.size + 2) % _ARROW_ALIGNMENT
+            extra += (
+                EXTRA.pack(layout.PADDING_EXTRA, padding + 2) + struct.pack("<H", _ARROW_ALIGNMENT) + bytes(padding)
+            )
+        if size <= BLOCK_SIZE:
+            data = b"".join(blocks())
+            packed = data if is_arrow else isal_zlib.compress(data, _LEVEL, -15)
+            method = DEFLATE if _worth_deflating(size, len(packed)) else STORE
+            packed = packed if method == DEFLATE else data
+            self._file.write(self._record(name, extra, method, isal_zlib.crc32(data), len(packed), size) + packed)
+            return
+        start = self._offset + LOCAL.size + len(name) + len(extra)
+        for method in (STORE,) if is_arrow else (DEFLATE, STORE):
+            crc, packed_size = self._stream(start, blocks(), method)
+            if _worth_deflating(size, packed_size):
+                break
+        self._file.seek(self._offset)
+        self._file.write(self._record(name, extra, method, crc, packed_size, size))
+        self._file.seek(self._offset)
+
+    def finish(self) -> None:
+        """Write the central directory and the end records."""
+        count, start, length = len(self._directory), self._offset, sum(map(len, self._directory))
+        self._file.writelines(self._directory)
+        if count >= MAX_16 or max(start, length) >= MAX_32:
+            self._file.write(
+                END64.pack(layout.END64_SIGNATURE, END64.size - 12, 45, 45, 0, 0, count, count, length, start)
+            )
+            self._file.write(LOCATOR.pack(layout.LOCATOR_SIGNATURE, 0, start + length, 1))
+        count = min(count, MAX_16)
+        self._file.write(END.pack(layout.END_SIGNATURE, 0, 0, count, count, min(length, MAX_32), min(start, MAX_32), 0))
+        self._file.truncate()
+        self._file.flush()
+
+    def _stream(self, start: int, blocks: Iterable[bytes], method: int) -> tuple[int, int]:
+        """Write an entry's data at `start`. Returns its CRC and its packed size."""
+        crc = 0
+
+        def summed() -> Iterator[bytes]:
+            nonlocal crc
+            for block in blocks:
+                crc = isal_zlib.crc32(block, crc)
+                yield block
+
+        self._file.seek(start)
+        if method == STORE:
+            self._file.writelines(summed())
+        else:
+            deflater = isal_zlib.compressobj(_LEVEL, isal_zlib.DEFLATED, -15)
+            self._file.writelines(map(deflater.compress, summed()))
+            self._file.write(deflater.flush())
+        return crc, self._file.tell() - start
+
+    def _record(self, name: bytes, extra: bytes, method: int, crc: int, packed_size: int, size: int) -> bytes:
+        """Enter the file in the central directory, and return its local header."""
+        wide = [size, packed_size] if size >= MAX_32 else []
+        if wide:
+            extra = extra[: EXTRA.size] + struct.pack("<QQ", *wide) + extra[EXTRA.size + 16 :]
+        sizes = (MAX_32, MAX_32) if wide else (packed_size, size)
+        offset, self._offset = self._offset, self._offset + LOCAL.size + len(name) + len(extra) + packed_size
+        if offset >= MAX_32:
+            wide.append(offset)
+        version = 45 if wide else 20
+        shared = (version, layout.UTF8_NAME, method, _MIDNIGHT_1980, crc, *sizes, len(name))
+        central_extra = struct.pack(f"<HH{len(wide)}Q", layout.ZIP64_EXTRA, 8 * len(wide), *wide) if wide else b""
+        placement = (len(central_extra), 0, 0, 0, _REGULAR_FILE, min(offset, MAX_32))
+        central = CENTRAL.pack(layout.CENTRAL_SIGNATURE, _MADE_ON_UNIX | version, *shared, *placement)
+        self._directory.append(central + name + central_extra)
+        return LOCAL.pack(layout.LOCAL_SIGNATURE, *shared, len(extra)) + name + extra
+
+
+def _worth_deflating(size: int, packed_size: int) -> bool:
+    return packed_size < size <= packed_size * _MAX_RATIO

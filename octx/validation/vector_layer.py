@@ -1,0 +1,81 @@
+"""The vectors layer: its declaration, then each Arrow file. Only coverage has to wait for the structure."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from octx.errors import OctxError
+from octx.format.arrow_framing import ArrowFile
+from octx.format.catalogue import Code
+from octx.format.paths import CAPABILITY_FILES, VECTOR_CONFIG, VECTOR_PROFILES, VECTORS
+from octx.format.report import Findings
+from octx.format.sag_limits import SagLimits
+from octx.format.strict_json import parse_json
+from octx.format.structure import Structure
+from octx.format.vector_declarations import VectorFile, check_config, check_profiles
+from octx.format.vector_tables import check_coverage, check_table
+from octx.payloads import Payloads
+from octx.validation.format_layer import check_hashes
+from octx.validation.reading import check_file
+
+_LAYOUTS = {VECTOR_CONFIG: check_config, VECTOR_PROFILES: check_profiles}
+
+
+class VectorScan:
+    """Reads every file of the capability. It shares nothing with the other layers, so it can run beside them.
+
+    Attributes:
+        found: The issues of this layer.
+        integrity: Missing and damaged files, which count against the format layer.
+    """
+
+    def __init__(self, payloads: Payloads, limit: int) -> None:
+        self.found, self.integrity = Findings(limit), Findings(limit)
+        self._payloads = payloads
+        self._unread = [path for path in CAPABILITY_FILES[VECTORS] if path in payloads.manifest.hashes]
+        self._rows: dict[VectorFile, set[str]] = {}
+        for declared in self._declared_files():
+            self._unread.remove(declared.path)
+            check = partial(self._check_arrow, declared)
+            if (rows := check_file(payloads, declared.path, check, self.found, self.integrity)) is not None:
+                self._rows[declared] = rows
+        check_hashes(payloads, self._unread, self.integrity)
+
+    def finish(self, structure: Structure | None, sag: SagLimits | None) -> None:
+        """Compare the rows with the records, where those could all be read."""
+        for declared, rows in self._rows.items():
+            if sag:
+                sag.vectors(declared.path, len(rows) * declared.dimensions)
+            if structure and not structure.incomplete - {"document"}:
+                check_coverage(rows, structure.vector_ids(declared.kind), declared, self.found)
+
+    def _declared_files(self) -> list[VectorFile]:
+        declarations = [path for path in _LAYOUTS if path in self._unread]
+        if not declarations:
+            self.found.error(Code.CAPABILITY_FILE_REQUIRED, f"vectors needs {VECTOR_CONFIG} or {VECTOR_PROFILES}")
+        elif len(declarations) > 1:
+            message = f"a Package holds one vector layout, and this one also has {VECTOR_PROFILES}"
+            self.found.error(Code.VECTOR_CONFIG_INVALID, message, VECTOR_CONFIG)
+        else:
+            self._unread.remove(path := declarations[0])
+            check = partial(self._check_declaration, path)
+            return check_file(self._payloads, path, check, self.found, self.integrity) or []
+        return []
+
+    def _check_declaration(self, path: str, blocks: Iterator[bytes], found: Findings) -> list[VectorFile]:
+        limits = self._payloads.limits
+        if self._payloads.size(path) > limits.max_declaration_size:
+            raise limits.exceeded("declaration_size", path)
+        try:
+            declaration = parse_json(b"".join(blocks), path, limits)
+        except OctxError as error:
+            if error.code != Code.RESOURCE_LIMIT:
+                found.error(Code.VECTOR_CONFIG_INVALID, "the declaration cannot be read", path)
+            raise
+        files = _LAYOUTS[path](declaration, self._payloads.manifest.hashes, found)
+        if any(file.dimensions > limits.max_arrow_dimension for file in files):
+            raise limits.exceeded("arrow_dimension", path)
+        return files
+
+    def _check_arrow(self, declared: VectorFile, blocks: Iterator[bytes], found: Findings) -> set[str] | None:
+        size = self._payloads.size(declared.path)
+        return check_table(ArrowFile(blocks, size, declared.path, self._payloads.limits), declared, found)
