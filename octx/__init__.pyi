@@ -1,0 +1,45 @@
+# What type checkers see in place of the lazy imports of __init__.py.
+from octx import attachments as attachments
+from octx import conversation as conversation
+from octx import errors as errors
+from octx.archiving import repack_octx as repack_octx
+from octx.authoring.creating import create_octx as create_octx
+from octx.authoring.producing import write_structure as write_structure
+from octx.authoring.producing import write_vectors as write_vectors
+from octx.authoring.recovering import recover_octx as recover_octx
+from octx.authoring.request import CreateResult as CreateResult
+from octx.authoring.summary import BuildSummary as BuildSummary
+from octx.diffing import PackageDiff as PackageDiff
+from octx.diffing import diff_octx as diff_octx
+from octx.errors import DerivationRequired as DerivationRequired
+from octx.errors import OctxError as OctxError
+from octx.errors import OctxFormatError as OctxFormatError
+from octx.errors import OctxIntegrityError as OctxIntegrityError
+from octx.errors import OctxOpenError as OctxOpenError
+from octx.errors import OctxResourceLimitError as OctxResourceLimitError
+from octx.errors import OctxSecurityError as OctxSecurityError
+from octx.errors import OctxUsageError as OctxUsageError
+from octx.errors import OctxValidationError as OctxValidationError
+from octx.errors import OutputExistsError as OutputExistsError
+from octx.errors import ReleaseVersionError as ReleaseVersionError
+from octx.format.digests import package_digest as package_digest
+from octx.format.digests import vector_config_fingerprint as vector_config_fingerprint
+from octx.format.digests import vector_profile_fingerprint as vector_profile_fingerprint
+from octx.format.documents import Document as Document
+from octx.format.ids import is_id as is_id
+from octx.format.ids import new_id as new_id
+from octx.format.limits import ArchiveLimits as ArchiveLimits
+from octx.format.recipes import ROLE_RECIPES as ROLE_RECIPES
+from octx.format.recipes import input_sha256 as input_sha256
+from octx.format.recipes import recipe_input as recipe_input
+from octx.format.report import LayerResult as LayerResult
+from octx.format.report import ValidationIssue as ValidationIssue
+from octx.format.report import ValidationReport as ValidationReport
+from octx.inspecting import inspect_octx as inspect_octx
+from octx.package import OctxPackage as OctxPackage
+from octx.package import open_octx as open_octx
+from octx.package import sag_refusals as sag_refusals
+from octx.package import validate_octx as validate_octx
+from octx.unpacking import unpack_octx as unpack_octx
+
+__version__: str

@@ -1,0 +1,5 @@
+"""`python -m octx`."""
+
+from octx.cli import main
+
+main()

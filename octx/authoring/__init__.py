@@ -1,0 +1,1 @@
+"""Turn Markdown into a Release: choose pages, complete them, follow their identities, and pack."""

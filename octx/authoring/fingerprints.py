@@ -1,0 +1,93 @@
+"""What the state remembers of a packed file: enough to see that it changed, or where its page went.
+
+A fresh checkout has no earlier copy of the pages, so a page's fingerprint includes the hashes of a few short,
+evenly spaced samples of its text. They are cheap to take; only a page that might be a move pays to look for them.
+"""
+
+import hashlib
+from binascii import a2b_base64, b2a_base64, crc32
+from typing import NamedTuple
+
+_SAMPLES = 10
+_SAMPLE_BYTES = 3
+_SAMPLE_MASK = 2 ** (8 * _SAMPLE_BYTES) - 1
+_HASH_DIGITS = 12
+# Of the samples, how many a moved page must still hold.
+SIMILAR = 7
+
+
+class Fingerprint(NamedTuple):
+    """Stored as its non-empty fields, joined by spaces. Only Markdown has more than the first.
+
+    Attributes:
+        packed: The start of the packed file's SHA-256.
+        text: The start of the SHA-256 of the author's text, with LF line ends.
+    """
+
+    packed: str
+    text: str = ""
+    size: str = ""
+    samples: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(self).rstrip()
+
+    def matches(self, sha256: str) -> bool:
+        """Whether the packed file had this hash."""
+        return bool(self.packed) and sha256.startswith(self.packed)
+
+
+def short(sha256: str) -> str:
+    """As much of a hash as the state keeps."""
+    return sha256[:_HASH_DIGITS]
+
+
+def normalized(raw: bytes) -> bytes:
+    """A page with LF line ends."""
+    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
+
+
+def text_hash(raw: bytes) -> str:
+    """The `text` field for a page."""
+    return short(hashlib.sha256(normalized(raw)).hexdigest())
+
+
+def of_page(sha256: str, raw: bytes, hashed_text: str) -> Fingerprint:
+    """The fingerprint of a page that was packed with that SHA-256."""
+    text = normalized(raw)
+    width = _width(len(text))
+    room = max(0, len(text) - width)
+    starts = [room * step // (_SAMPLES - 1) for step in range(_SAMPLES)]
+    samples = b"".join([(crc32(text[at : at + width]) & _SAMPLE_MASK).to_bytes(_SAMPLE_BYTES) for at in starts])
+    return Fingerprint(short(sha256), hashed_text, str(len(text)), b2a_base64(samples, newline=False).decode())
+
+
+def _width(size: int) -> int:
+    return 16 if size >= 400 else 8 if size >= 120 else 4
+
+
+class SampleIndex:
+    """The samples of several earlier pages, to score a new page against all of them at once."""
+
+    def __init__(self, earlier: dict[str, Fingerprint]) -> None:
+        self._sizes = {path: int(mark.size) for path, mark in earlier.items() if mark.samples}
+        self._owners: dict[int, dict[int, list[str]]] = {}
+        for path, size in self._sizes.items():
+            samples, owners = a2b_base64(earlier[path].samples), self._owners.setdefault(_width(size), {})
+            for at in range(0, len(samples), _SAMPLE_BYTES):
+                owners.setdefault(int.from_bytes(samples[at : at + _SAMPLE_BYTES]), []).append(path)
+
+    def scores(self, raw: bytes) -> dict[str, int]:
+        """For each earlier page of a like size, how many of its samples `raw` holds."""
+        text = normalized(raw)
+        scores: dict[str, int] = {}
+        for width, owners in self._owners.items():
+            windows = {crc32(text[at : at + width]) & _SAMPLE_MASK for at in range(len(text) - width + 1)}
+            for sample in owners.keys() & windows:
+                for path in owners[sample]:
+                    scores[path] = scores.get(path, 0) + 1
+        return {path: score for path, score in scores.items() if _alike(self._sizes[path], len(text))}
+
+
+def _alike(size: int, other: int) -> bool:
+    return max(size, other) <= 2 * min(size, other) + 64

@@ -1,0 +1,114 @@
+"""Follow a source folder: read its pages, and find what a person did to the workspace meanwhile."""
+
+import hashlib
+import os
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import Any
+
+from octx.authoring.conversion import convert_pages
+from octx.authoring.fingerprints import short, text_hash
+from octx.authoring.links import IMAGE_SUFFIXES, Links
+from octx.authoring.pages import Page
+from octx.authoring.selection import Selection
+from octx.authoring.state import State
+from octx.authoring.workspace import Workspace, read_page, sha256_of
+from octx.errors import OctxError, OctxUsageError
+from octx.format import paths
+from octx.format.catalogue import Code
+from octx.format.report import Findings, ValidationIssue, warning
+
+
+class Source:
+    """The converted pages of a source folder, which is only ever read.
+
+    Attributes:
+        texts: The text hash of each page.
+        images: The page, the name and the file of each image to attach.
+        memory: What the state keeps, so that the next build can follow the same source.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        workspace: Workspace,
+        exclude: Sequence[str],
+        include: Sequence[str],
+        images: bool,
+        found: Findings,
+    ) -> None:
+        self._folder = folder
+        _check_apart(folder, workspace.root)
+        selection = Selection(folder, workspace.root, exclude, include)
+        if len(selection.pages) > workspace.limits.max_entries:
+            raise workspace.limits.exceeded("entries", str(folder))
+        files = {}
+        for name, entry in selection.pages.items():
+            try:
+                files[name] = read_page(entry, name, workspace.limits)
+            except OctxError as error:
+                found.caught(error, name)
+            except OSError as error:
+                found.error(Code.SOURCE_UNREADABLE, error.strerror or str(error), name)
+        self.pages, drafts = convert_pages(files, workspace.limits, found, keeps_draft=selection.is_included)
+        self.left_out = selection.left_out | dict.fromkeys(drafts, "draft")
+        self.texts = {page.path: text_hash(page.raw) for page in self.pages}
+        self.images: list[tuple[Page, str, str]] = []
+        links = Links(self.pages)
+        found.extend(links.dead)
+        for page, name, line in links.images:
+            found.extend(self._take_image(page, name, line, images))
+        digest = short(hashlib.sha256(repr(self.texts).encode()).hexdigest())
+        self.memory: dict[str, Any] = {
+            "exclude": list(exclude),
+            "include": list(include),
+            "images": images,
+            "digest": digest,
+        }
+        try:
+            self.memory["path"] = Path(os.path.relpath(folder, workspace.root)).as_posix()
+        except ValueError:
+            raise OctxUsageError("the workspace must be on the same drive as its source", path=str(folder)) from None
+
+    def _take_image(self, page: Page, name: str, line: int, wanted: bool) -> list[ValidationIssue]:
+        file = self._folder / name
+        # The name comes from the page's text, so it must not lead to other kinds of file or out of the source.
+        is_image = name.lower().endswith(IMAGE_SUFFIXES) and not paths.unsafe_reason(name)
+        if not (is_image and os.path.isfile(file) and file.resolve() == file):
+            return [warning(Code.LINK_DEAD, f"{name} is not an image file inside the source", page.name, line)]
+        if not wanted or not page.head or self.left_out.get(name) == "--exclude":
+            return [warning(Code.IMAGE_LEFT_OUT, f"the image {name} is not packed", page.name, line)]
+        self.images.append((page, paths.nfc(name), str(file)))
+        self.left_out.pop(name, None)
+        return []
+
+
+def _check_apart(folder: Path, root: Path) -> None:
+    if not folder.is_dir():
+        problem = "is a file; pass the folder that holds it" if folder.exists() else "does not exist"
+        raise OctxUsageError(f"the source {folder} {problem}", code="OCTX_SOURCE_INVALID", path=str(folder))
+    if folder == root or folder.is_relative_to(root / "knowledge"):
+        message = "the workspace is written to, so it cannot be the source; name another workspace, or omit it"
+        raise OctxUsageError(message, code="OCTX_SOURCE_INVALID", path=str(folder))
+
+
+def hand_edits(workspace: Workspace, state: State, pages: dict[str, Page], spared: Container[str]) -> dict[str, str]:
+    """The pages of the workspace that no build from a source wrote: `edited`, `added` or `deleted` for each."""
+    edits = {}
+    # Without a source, every page of our last Release was the author's own.
+    by_hand = set(state.by_hand if state.source else state.files)
+    for path in filter(paths.is_markdown, workspace.files):
+        raw = workspace.page(path)
+        # An empty file, as a power cut can leave, holds nothing to lose.
+        if path in spared or not raw or (path in pages and raw == pages[path].raw):
+            continue
+        sha256 = sha256_of(raw)
+        is_released = workspace.listed.get(path) == sha256 or (
+            path in state.files and state.files[path].matches(sha256)
+        )
+        if (not is_released or path in by_hand) and short(sha256) not in state.unfinished.get(path, ()):
+            edits[path] = "edited" if path in pages or (path in state.files and path not in by_hand) else "added"
+    if (workspace.root / "knowledge").is_dir() and not state.unfinished:
+        expected = (workspace.listed.keys() & state.files.keys()) | set(state.by_hand)
+        edits |= {path: "deleted" for path in expected - workspace.files.keys() if paths.is_markdown(path)}
+    return edits

@@ -1,0 +1,184 @@
+"""Complete one page: splice the missing keys into its frontmatter, and change nothing else unreported."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from octx.authoring import yaml_text
+from octx.authoring.header import BOM, Header, no_header, read_header
+from octx.authoring.markdown import find_title
+from octx.authoring.yaml_text import Edit, Node, quoted
+from octx.errors import OctxFormatError
+from octx.format.catalogue import Code
+from octx.format.documents import decode, document_id
+from octx.format.frontmatter import line_at
+from octx.format.limits import ArchiveLimits
+
+# Holds the ID's place until it is known. YAML cannot contain this character.
+_ID_SLOT = "\0"
+
+
+@dataclass
+class Page:
+    """A page on its way into a Package.
+
+    Attributes:
+        name: The file, as its author knows it.
+        path: Its path in the Package.
+        raw: The bytes that it has in the source.
+        head: Its completed frontmatter. A reserved file has none, and is all `body`.
+        written_id: The ID that its own frontmatter gives.
+        converted: Each change other than an added key.
+    """
+
+    name: str
+    path: str
+    raw: bytes
+    head: bytes
+    body: bytes
+    written_id: str | None = None
+    is_draft: bool = False
+    converted: tuple[str, ...] = ()
+
+    def packed(self, identity: str | None) -> bytes:
+        """The bytes to pack, given the page's ID."""
+        return self.head.replace(_ID_SLOT.encode(), (identity or "").encode()) + self.body
+
+
+def check_text(raw: bytes, name: str) -> None:
+    """Raise `OctxFormatError` unless the page is UTF-8."""
+    # UTF-16 without a BOM can pass as UTF-8 with a NUL beside each letter.
+    if raw.startswith((b"\xff\xfe", b"\xfe\xff")) or raw.count(0, 0, 64) > len(raw[:64]) // 4:
+        raise OctxFormatError("the file is not UTF-8 but UTF-16", code=Code.DOCUMENT_ENCODING.value, path=name, line=1)
+    if not raw.isascii():
+        decode(raw, name)
+
+
+def complete_page(
+    name: str, path: str, raw: bytes, limits: ArchiveLimits, *, convert: bool, salvage: bool = False
+) -> Page:
+    """Prepare a Concept Document.
+
+    Args:
+        convert: Also convert TOML, and quote what YAML 1.1 readers would refuse.
+        salvage: Replace the page's ID, and keep frontmatter that cannot be packed as part of the body.
+
+    Raises:
+        OctxError: The page cannot be packed. It names the line.
+    """
+    check_text(raw, name)
+    try:
+        return _complete(name, path, raw, read_header(raw, name, limits, toml=convert), convert, salvage)
+    except OctxFormatError:
+        if not salvage:
+            raise
+    header = no_header(raw)._replace(converted=("unreadable frontmatter kept as text",))
+    return _complete(name, path, raw, header, convert, salvage)
+
+
+def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, new_id: bool) -> Page:
+    body, text, converted = raw[header.body :], header.text, list(header.converted)
+    root = yaml_text.tree(header.events) if header.events else None
+    splice = _Splice(name, header, root)
+    splice.add_type()
+    if header.data.get("title") in (None, ""):
+        stem = name.rpartition("/")[2].rpartition(".")[0]
+        splice.set("title", quoted(find_title(body) or stem or name))
+    written_id = None if new_id else document_id(header.data)
+    if not written_id:
+        splice.add_id(replace=new_id)
+    if convert and root:
+        for node in yaml_text.refused_by_old_readers(root):
+            splice.quote(node)
+        if "\t" in text and (text := yaml_text.tabs_to_spaces(text, header.events)) != header.text:
+            converted.append("tabs in frontmatter to spaces")
+    if edits := splice.edits():
+        text = yaml_text.apply(text, edits)
+    if edits or converted:
+        # A closing line that was plain keeps its own line end, or its lack of one.
+        closing = raw[raw.rfind(b"---", 0, header.body) : header.body] if root and not header.converted else b""
+        head = f"---{header.eol}{text}".encode() + (closing or f"---{header.eol}".encode())
+        head = BOM + head if raw.startswith(BOM) else head
+    else:
+        head = raw[: header.body]
+    is_draft = header.data.get("draft") in (True, "true", "yes")
+    return Page(name, path, raw, head, body, written_id, is_draft, (*converted, *splice.quotings))
+
+
+class _Splice:
+    """The edits to one header."""
+
+    def __init__(self, name: str, header: Header, root: Node | None) -> None:
+        self.quotings: list[str] = []
+        self._name, self._header, self._root = name, header, root
+        self._edits: dict[Node, Edit] = {}
+        self._added: list[str] = []
+        self._is_flow = bool(root and root.event.flow_style)
+
+    def edits(self) -> list[Edit]:
+        edits, root, end = list(self._edits.values()), self._root, len(self._header.text)
+        if self._added and root and self._is_flow:
+            edits.append(yaml_text.insert_first(root, ", ".join(self._added), ""))
+        elif self._added:
+            indent = " " * root.event.start_mark.column if root else ""
+            edits.append((end, end, "".join(indent + line + self._header.eol for line in self._added)))
+        return edits
+
+    def set(self, key: str, value: str) -> None:
+        if key in self._header.data:
+            self._replace(self._node(key), value)
+        else:
+            self._added.append(f"{key}: {value}")
+
+    def quote(self, node: Node) -> None:
+        if node not in self._edits:
+            self._replace(node, quoted(node.event.value))
+            self.quotings.append(f"quoted `{node.event.value[:40]}` on line {self._line(node)}")
+
+    def add_type(self) -> None:
+        kind = self._header.data.get("type")
+        if kind in (None, ""):
+            self.set("type", "Document")
+        elif isinstance(kind, list | dict):
+            raise self._error(Code.DOCUMENT_TYPE_REQUIRED, "`type` must be one text value, not several", "type")
+        elif not self._node("type").event.style and not _is_text_to_all(kind):
+            self.quote(self._node("type"))
+
+    def add_id(self, replace: bool) -> None:
+        namespace, entry = self._header.data.get("octx"), f"document_id: {_ID_SLOT}"
+        if "octx" not in self._header.data and not self._is_flow:
+            self._added += ["octx:", f"  {entry}"]
+        elif namespace is None:
+            self.set("octx", f"{{{entry}}}")
+        elif not isinstance(namespace, dict):
+            raise self._error(Code.DOCUMENT_ID_INVALID, "`octx` must be a mapping: OCTX keeps the ID there", "octx")
+        elif "document_id" not in namespace:
+            self._edits[self._node("octx")] = yaml_text.insert_first(self._node("octx"), entry, self._header.eol)
+        elif replace or namespace["document_id"] in (None, ""):
+            self._replace(self._node("octx", "document_id"), _ID_SLOT)
+        else:
+            message = "`octx.document_id` is not a lowercase, hyphenated UUIDv7"
+            raise self._error(Code.DOCUMENT_ID_INVALID, message, "octx", "document_id")
+
+    def _node(self, *keys: str) -> Node:
+        node = self._root
+        for key in keys:
+            node = node and node.get(key)
+        assert node  # the data has these keys
+        return node
+
+    def _replace(self, node: Node, value: str) -> None:
+        self._edits[node] = yaml_text.replace(node, self._header.text, value)
+
+    def _line(self, node: Node) -> int:
+        return self._header.first_line - 1 + line_at(self._header.text, node.start)
+
+    def _error(self, code: Code, message: str, *keys: str) -> OctxFormatError:
+        return OctxFormatError(message, code=code.value, path=self._name, line=self._line(self._node(*keys)))
+
+
+def _is_text_to_all(value: Any) -> bool:
+    """Whether YAML 1.1 and 1.2 both read this plain scalar as a string."""
+    try:
+        return isinstance(value, str) and isinstance(yaml_text.old_reading(value), str)
+    except (ValueError, OverflowError):
+        return False

@@ -1,0 +1,144 @@
+"""A workspace on disk: its state, its last manifest and its files."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from octx.authoring.fingerprints import Fingerprint, of_page, short
+from octx.authoring.state import STATE_FILE, State, parse_state
+from octx.container.loose_files import Content, content_blocks, read_file, walk
+from octx.errors import OctxSecurityError
+from octx.format import frontmatter, paths
+from octx.format.limits import ArchiveLimits
+from octx.format.manifest import Manifest, parse_manifest
+from octx.staging import staged_file
+
+_FOLDERS = ("knowledge", "data", "relations", "vectors", "extensions")
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+def sha256_of(content: Content) -> str:
+    """The SHA-256 of bytes or of a file."""
+    running = hashlib.sha256()
+    for block in content_blocks(content):
+        running.update(block)
+    return running.hexdigest()
+
+
+@contextmanager
+def locked(root: Path) -> Iterator[None]:
+    """Wait until no other process builds in this workspace."""
+    from filelock import FileLock
+
+    (root / STATE_FILE).parent.mkdir(parents=True, exist_ok=True)
+    with FileLock((root / STATE_FILE).with_name("lock")):
+        yield
+
+
+class Workspace:
+    """A snapshot of a workspace, which need not exist yet.
+
+    Attributes:
+        state: None for a new workspace or an unpacked Package.
+        manifest: That of the last build, or of the unpacked Package.
+        files: The place on disk of each file that a Package could list.
+        strays: The other files in the Package's folders.
+    """
+
+    def __init__(self, root: Path, limits: ArchiveLimits) -> None:
+        self.root, self.limits = root, limits
+        self.existed = root.exists()
+        self.manifest: Manifest | None = None
+        self.state: State | None = None
+        with suppress(FileNotFoundError):
+            self.state = parse_state((root / STATE_FILE).read_bytes(), str(root / STATE_FILE))
+        with suppress(FileNotFoundError):
+            self.manifest = parse_manifest((root / paths.MANIFEST).read_bytes(), limits)
+        self.listed = self.manifest.hashes if self.manifest else {}
+        self.files: dict[str, str] = {}
+        self.strays: list[str] = []
+        self._entries: dict[str, os.DirEntry[str]] = {}
+        self._pages: dict[str, bytes] = {}
+        for folder in _FOLDERS:
+            if (root / folder).is_symlink():
+                raise OctxSecurityError(
+                    "a workspace's folder must not be a link; pass it as --from", path=str(root / folder)
+                )
+            if (root / folder).is_dir():
+                for name, entry in walk(str(root / folder), f"{folder}/"):
+                    self._admit(paths.nfc(name), entry)
+
+    def _admit(self, path: str, entry: os.DirEntry[str]) -> None:
+        if not entry.is_file(follow_symlinks=False):
+            raise OctxSecurityError(
+                "a workspace holds only regular files, and this is a link or a device", path=entry.path
+            )
+        if not paths.is_payload(path) or (entry.name in _LITTER and path not in self.listed):
+            self.strays.append(path)
+        elif reason := paths.unsafe_reason(path) or (path in self.files and "has a twin in another Unicode form"):
+            raise OctxSecurityError(f"the name {reason}; rename the file", path=entry.path)
+        else:
+            self.files[path], self._entries[path] = entry.path, entry
+
+    def page(self, path: str) -> bytes:
+        """The bytes of a Markdown file."""
+        if path not in self._pages:
+            self._pages[path] = read_page(self._entries[path], path, self.limits)
+        return self._pages[path]
+
+    def holds(self, path: str, content: Content, sha256: str) -> bool:
+        """Whether the workspace already has this content at `path`."""
+        if path not in self.files or content == self.files[path]:
+            return path in self.files
+        return self.page(path) == content if paths.is_markdown(path) else sha256_of(self.files[path]) == sha256
+
+    def last_files(self, state: State) -> dict[str, Fingerprint]:
+        """The fingerprints of the last Release. For a state of PyPI `octx`, they come from the workspace."""
+        if state.files or not state.ready:
+            return state.files
+        marks = dict.fromkeys(state.documents, Fingerprint(""))
+        for path, sha256 in self.listed.items():
+            marks[path] = Fingerprint(short(str(sha256)))
+            if path in state.documents and path in self.files and (span := frontmatter.locate(self.page(path))):
+                # That tool rewrites frontmatter, so only the body is as the author wrote it.
+                marks[path] = of_page(str(sha256), self.page(path)[span[2] :].lstrip(b"\n"), "-")
+        return marks
+
+    def save(self, state: State) -> None:
+        """Replace the state file."""
+        with staged_file(self.root / STATE_FILE) as file:
+            file.write(state.dumps())
+
+    def update(self, writes: Mapping[str, Content], removals: Iterable[str], *, durable: bool) -> None:
+        """Remove and write files, each of which is then whole or absent. Call it with the lock held.
+
+        Args:
+            durable: Sync each file first, because it replaces the author's only copy.
+        """
+        for path in removals:
+            os.unlink(self.files[path])
+            with suppress(OSError):
+                os.removedirs(os.path.dirname(self.files[path]))
+        for folder in paths.folders_of(writes):
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
+        stage = str((self.root / STATE_FILE).with_name("stage"))
+        try:
+            for path, content in writes.items():
+                with open(stage, "wb", buffering=2**16) as file:
+                    file.writelines(content_blocks(content))
+                    if durable:
+                        file.flush()
+                        os.fsync(file.fileno())
+                os.replace(stage, self.files.get(path) or f"{self.root}/{path}")
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(stage)
+
+
+def read_page(entry: os.DirEntry[str], name: str, limits: ArchiveLimits) -> bytes:
+    """Read a Markdown file that is within the size limit."""
+    if (size := entry.stat(follow_symlinks=False).st_size) > limits.max_document_size:
+        raise limits.exceeded("document_size", name)
+    return read_file(entry.path, size)

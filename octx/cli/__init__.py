@@ -1,0 +1,56 @@
+"""The `octx` command: parse, call, print. Exit 0 is success, 1 an invalid Package, 2 a usage or I/O error."""
+
+import gc
+import os
+import sys
+
+from octx.cli import commands
+from octx.cli.arguments import parse
+from octx.cli.console import Console
+from octx.errors import (
+    OctxError,
+    OctxFormatError,
+    OctxIntegrityError,
+    OctxSecurityError,
+    OctxValidationError,
+)
+
+_INVALID = (OctxValidationError, OctxFormatError, OctxSecurityError, OctxIntegrityError)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit code."""
+    console = Console(as_json="--json" in arguments)
+    try:
+        options = parse(arguments)
+        with console:
+            status: int = getattr(commands, options.command)(options, console)
+        sys.stdout.flush()
+    except OctxError as error:
+        console.fail(error)
+        return 1 if isinstance(error, _INVALID) else 2
+    except BrokenPipeError:
+        # The reader left, as `head` does. Keep Python from complaining when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except OSError as error:
+        path = error.filename and os.fsdecode(error.filename)
+        console.fail(OctxError(error.strerror or str(error), code="OCTX_IO_ERROR", path=path))
+        return 2
+    except MemoryError:
+        console.fail(OctxError("there is not enough memory for this input", code="OCTX_RESOURCE_LIMIT"))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def main() -> None:
+    """The entry point of the installed command."""
+    # A run is short and makes no cycles worth collecting, but millions of objects to look through.
+    gc.disable()
+    # The threads that hash and inflate need the interpreter lock briefly but often.
+    sys.setswitchinterval(0.0002)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
