@@ -1,0 +1,1 @@
+"""Benchmarks. Each figure is a ratio from one run on one machine."""
