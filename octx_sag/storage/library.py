@@ -1,6 +1,7 @@
 """Library objects in the store. Revisions are only ever added."""
 
 import sqlite3
+from collections.abc import Iterator
 
 from octx_sag.errors import NotFound
 from octx_sag.knowledge.sources.library import LibraryObject, Owner
@@ -8,7 +9,11 @@ from octx_sag.knowledge.sources.links import recall_key
 from octx_sag.storage.ids import resolve_id, short_id
 from octx_sag.storage.records import decode
 
-OBJECTS = "SELECT object_id FROM library_objects WHERE instr(name, :name) ORDER BY rowid DESC"
+
+def object_ids(db: sqlite3.Connection, name: str) -> Iterator[str]:
+    """The objects that have `name` in the recall key of their label, newest first."""
+    query = "SELECT object_id FROM library_objects WHERE instr(name, ?) ORDER BY rowid DESC"
+    return (row[0] for row in db.execute(query, (name,)))
 
 
 def load_object(db: sqlite3.Connection, given: str, revision: int | None = None) -> LibraryObject:

@@ -1,6 +1,7 @@
 """Source windows, extractions and entity analyses in the store. Analysis revisions are only ever added."""
 
 import sqlite3
+from collections.abc import Iterator
 
 from octx_sag.errors import NotFound
 from octx_sag.knowledge.sources.entities import Analysis
@@ -10,14 +11,10 @@ from octx_sag.knowledge.sources.windows import Window
 from octx_sag.storage.ids import resolve_id, short_id
 from octx_sag.storage.records import decode
 
-WINDOWS = "SELECT window_id FROM source_windows ORDER BY rowid DESC"
-ENTITIES = """
-    SELECT entity_id FROM window_entities AS entity
-    WHERE revision IS NOT NULL AND level = coalesce(:level, level) AND status = coalesce(:status, status)
-    AND (:window IS NULL OR analysis_id = (SELECT analysis_id FROM analyses WHERE window_id = :window))
-    AND (:name = '' OR entity_id IN (SELECT entity_id FROM window_entity_names WHERE instr(name, :name)))
-    ORDER BY rowid DESC
-"""
+
+def window_ids(db: sqlite3.Connection) -> Iterator[str]:
+    """Every window, newest first."""
+    return (row[0] for row in db.execute("SELECT window_id FROM source_windows ORDER BY rowid DESC"))
 
 
 def window_id(db: sqlite3.Connection, given: str) -> str:
@@ -64,6 +61,22 @@ def analysis_of_window(db: sqlite3.Connection, window: str) -> str | None:
     """The ID of the window's analysis, once it has one."""
     row = db.execute("SELECT analysis_id FROM analyses WHERE window_id = ?", (window,)).fetchone()
     return row[0] if row else None
+
+
+def entity_ids(
+    db: sqlite3.Connection, name: str, window: str | None, level: str | None, status: str | None
+) -> Iterator[str]:
+    """The current entities that pass each filter that is given, newest first. `name` is part of a recall key."""
+    query = (
+        "SELECT entity_id FROM window_entities "
+        "WHERE revision IS NOT NULL AND level = coalesce(:level, level) AND status = coalesce(:status, status) "
+    )
+    if window:
+        query += "AND analysis_id = (SELECT analysis_id FROM analyses WHERE window_id = :window) "
+    if name:
+        query += "AND entity_id IN (SELECT entity_id FROM window_entity_names WHERE instr(name, :name)) "
+    values = {"name": name, "window": window, "level": level, "status": status}
+    return (row[0] for row in db.execute(query + "ORDER BY rowid DESC", values))
 
 
 def locate_entity(db: sqlite3.Connection, given: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ class Extraction(Model):
     """One call, or one answer that was handed in. It is never sent twice.
 
     Attributes:
-        state: `unknown` means that the process was gone before the outcome was admitted, or that the connection was.
+        state: `unknown` means that the process was gone before the outcome was admitted.
         model: Who answered.
         detail: Why it failed, or why it is unknown.
     """

@@ -77,13 +77,6 @@ def membership_obstacle(entity: Entity, level: Level) -> str | None:
     return None
 
 
-def member_state(member: Member, head: Entity | None) -> MemberState:
-    """How a member compares with its entity as that is now."""
-    if not head:
-        return "merged_away"
-    return "current" if head.revision == member.entity_revision else "corrected"
-
-
 def is_stale(bound: Entity | None, head: Entity | None, owner: Owner | None) -> bool:
     """Whether knowledge that is `bound` to an entity disagrees with the catalog or the library about it."""
     if not bound or not head:

@@ -54,17 +54,6 @@ class Side(Model):
     limitations: list[str]
     excerpts: list[Excerpt]
 
-    @property
-    def pin(self) -> tuple[str | int | None, ...]:
-        """What must still hold when the review is sent and applied."""
-        owner = (self.owner.object_id, self.owner.revision) if self.owner else (None, None)
-        return (self.source_version, self.entity.entity_id, self.entity.revision, *owner)
-
-    @property
-    def mention_ids(self) -> list[str]:
-        """The chosen mentions."""
-        return [mention.mention_id for mention in self.entity.mentions]
-
 
 class Suggestion(Model):
     """Whether A and B are the same object."""

@@ -4,7 +4,8 @@ import json
 from typing import Annotated, Any
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, SkipJsonSchema
+from pydantic_core.core_schema import StringSchema
 
 from octx_sag.knowledge.base import WHOLE, Integer, Model, Token
 from octx_sag.knowledge.content import Basis, Quality, Stance, Statement, Title
@@ -90,11 +91,21 @@ Answer with one JSON object and nothing else. It must follow this schema:
 """
 
 
+class _LeanSchema(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def str_schema(self, schema: StringSchema) -> JsonSchemaValue:
+        # llama.cpp unrolls a length limit into its grammar, and refuses long ones. Admission checks them all.
+        longest = schema.get("max_length", 0)
+        return {"type": "string"} | ({"maxLength": longest} if 0 < longest <= 500 else {})
+
+
 def ask(instructions: str, answer: type[Model], material: object) -> dict[str, Any]:
     """The fields of a chat request that shows `material` as JSON, and asks for an `answer`."""
-    schema = answer.model_json_schema()
+    schema = answer.model_json_schema(schema_generator=_LeanSchema)
     # Servers may ignore a schema parameter, and a person's own assistant gets only the text.
-    system = instructions + json.dumps(schema, separators=(",", ":"))
+    system = instructions + json.dumps(schema, separators=(",", ":")) + "\n\nThe input follows."
     user = json.dumps(material, ensure_ascii=False)
     return {"messages": [{"role": "system", "content": system}, {"role": "user", "content": user}], "schema": schema}
 

@@ -43,6 +43,25 @@ def read_installed(home: Home, asset: str, document: str) -> tuple[Origin, bytes
 
 def source_state(home: Home, window: Window) -> SourceState:
     """Read the window's source again, and compare."""
+    try:
+        return _compare(home, window)
+    except OSError as error:
+        return SourceState(status="invalid_source", detail=str(error))
+
+
+def require_source(home: Home, window: Window) -> None:
+    """Refuse to build anything new on a source that does not read as it did.
+
+    Raises:
+        Refused: It is missing, deleted, invalid or changed.
+        OSError: It could not be read this time, which proves nothing about it.
+    """
+    state = _compare(home, window)
+    if state.status != "available":
+        raise Refused(f"The source is unavailable ({state.status}). {state.detail}")
+
+
+def _compare(home: Home, window: Window) -> SourceState:
     origin = window.origin
     if window.deleted_at:
         return SourceState(status="deleted", detail=f"The window was deleted at {window.deleted_at}.")
@@ -53,13 +72,6 @@ def source_state(home: Home, window: Window) -> SourceState:
             _, data = read_file(origin.path)
     except NotFound as error:
         return SourceState(status="missing", detail=error.message)
-    except (Refused, OSError) as error:
-        return SourceState(status="invalid_source", detail=str(error))
+    except Refused as error:
+        return SourceState(status="invalid_source", detail=error.message)
     return compare(window, data)
-
-
-def require_source(home: Home, window: Window) -> None:
-    """Refuse to build anything new on a source that cannot be read again as it was."""
-    state = source_state(home, window)
-    if state.status != "available":
-        raise Refused(f"The source is unavailable ({state.status}). {state.detail}")

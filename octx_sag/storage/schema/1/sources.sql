@@ -97,12 +97,12 @@ CREATE INDEX library_members_object ON library_members (object_id);
 
 CREATE TABLE evaluations (
     evaluation_id TEXT PRIMARY KEY,
-    carrier_id TEXT NOT NULL,
+    baseline_carrier TEXT NOT NULL,
+    candidate_carrier TEXT NOT NULL,
     state TEXT NOT NULL,
     runner TEXT,
     body TEXT NOT NULL
 );
-CREATE INDEX evaluations_carrier ON evaluations (carrier_id);
 CREATE INDEX evaluations_running ON evaluations (runner) WHERE runner IS NOT NULL;
 
 CREATE TABLE carrier_adoptions (

@@ -1,0 +1,93 @@
+"""What the commands from source to library, and evaluation, share."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from octx_sag.cli.common import emit, is_interactive, notify
+from octx_sag.cli.editing import columns
+from octx_sag.errors import ConfirmationRequired, Refused
+from octx_sag.storage.ids import short_id
+
+if TYPE_CHECKING:
+    from octx_sag.knowledge.sources.windows import Passage, SourceState
+    from octx_sag.storage.calls import Call
+    from octx_sag.workflows.sources.bindings import BoundItem
+    from octx_sag.workflows.sources.pages import Page
+
+_R = TypeVar("_R")
+_CONTEXT = 60
+ITEM_HEADER = ("ITEM", "STATUS", "BINDING", "TITLE")
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Confirm without being asked.")
+needed_reason_option = click.option("--reason", required=True, help="Why. It stays in this home.")
+answerer_option = click.option("--model", default="handed in", metavar="NAME", help="Who wrote the answer.")
+
+
+def confirmed(action: Callable[[bool], _R], yes: bool) -> _R:
+    """Run `action(confirm)`. If it needs a confirmation, ask on a terminal; elsewhere exit 3 with the plan."""
+    try:
+        return action(yes)
+    except ConfirmationRequired as error:
+        if not is_interactive():
+            raise ConfirmationRequired(f"{error.message} To go on, add --yes.", error.plan) from None
+        notify(error.message)
+        click.confirm("Go on?", abort=True)
+    return action(True)
+
+
+def read_answer(path: str) -> str:
+    """The text of a file, or of standard input for `-`."""
+    from octx_sag.workflows.sources.answers import MAX_ANSWER_BYTES
+
+    with click.open_file(path, "rb") as file:
+        data = file.read(MAX_ANSWER_BYTES + 1)
+    if len(data) > MAX_ANSWER_BYTES:
+        raise Refused(f"{path} is larger than {MAX_ANSWER_BYTES // 2**20} MiB.", path=path)
+    try:
+        return str(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Refused(f"{path} is not UTF-8 text. Save it as UTF-8.", path=path) from None
+
+
+def emit_outcome(data: object, text: str, failed: bool) -> None:
+    """Print a record that was stored either way, and exit 1 if it tells of a failure."""
+    emit(data, text)
+    if failed:
+        sys.exit(1)
+
+
+def emit_page(page: "Page[Any]", header: Sequence[str], row: Callable[[Any], Sequence[object]], empty: str) -> None:
+    """Print a list, and name its damaged records."""
+    table = columns(header, list(map(row, page.items)), "" if page.unreadable else empty, page.next_offset)
+    emit(page.to_dict(), "\n".join(filter(None, [table, *page.unreadable])))
+
+
+def emit_call(call: "Call") -> None:
+    """Print an archived request and outcome."""
+    from octx_sag.workflows.sources.answers import as_prompt
+
+    lines = [f"Request, {f'sent to {call.model}' if call.model else 'not sent'}:", as_prompt(call.request), ""]
+    if outcome := call.outcome:
+        lines += [f"Outcome: {outcome.describe()}.", outcome.text or outcome.raw or ""]
+    emit(call.to_dict(), "\n".join(lines if outcome else [*lines, "No outcome is archived."]))
+
+
+def source_line(name: str, state: "SourceState") -> str:
+    """How a source stands."""
+    return f"Source: {name}, {state.status}. {state.detail}".rstrip()
+
+
+def in_context(passage: "Passage") -> str:
+    """One line with the quote marked among the words around it."""
+    before = "…" * (len(passage.before) > _CONTEXT) + passage.before[-_CONTEXT:]
+    after = passage.after[:_CONTEXT] + "…" * (len(passage.after) > _CONTEXT)
+    place = f"{passage.span.ref} {passage.role or ''}".rstrip()
+    return " ".join(f"{place}: {before}«{passage.span.quote}»{after}".split())
+
+
+def item_row(item: "BoundItem") -> Sequence[object]:
+    """A row under `ITEM_HEADER`."""
+    return short_id(item.knowledge_id), item.status, "stale" if item.stale_entity_ids else "current", item.title

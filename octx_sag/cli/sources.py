@@ -1,0 +1,232 @@
+"""`octx-sag source`: freeze excerpts as windows, and extract entities and knowledge from them."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from octx_sag.cli.common import emit, with_home
+from octx_sag.cli.editing import EXISTING_FILE, columns, paging_options
+from octx_sag.cli.source_common import (
+    answerer_option,
+    confirmed,
+    emit_call,
+    emit_outcome,
+    emit_page,
+    in_context,
+    read_answer,
+    source_line,
+    yes_option,
+)
+from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
+
+if TYPE_CHECKING:
+    from octx_sag.knowledge.sources.admission import Rejection
+    from octx_sag.knowledge.sources.extractions import Extraction
+    from octx_sag.knowledge.sources.windows import Selection
+    from octx_sag.workflows.sources.windows import WindowSummary
+
+
+@click.group()
+def source() -> None:
+    """Choose excerpts from sources, and extract knowledge from them.
+
+    A WINDOW or an EXTRACTION is the short ID that is shown, or the start of the full ID.
+    """
+
+
+@source.command()
+@click.argument("path")
+@click.option("--lines", metavar="3-10,14", help="The lines to take. Default: all.")
+@click.option("--asset", help="Read PATH, or a document ID, from this installed Package.")
+@click.option("--format", type=click.Choice(["text", "chat"]), help="Default: chat for .jsonl and .ndjson, else text.")
+@click.option("--limitation", "limitations", multiple=True, help="What a reader should know about these excerpts.")
+@click.option("--dry-run", is_flag=True, help="Only show the excerpts.")
+@with_home
+def add(home: Home, path: str, lines: str | None, dry_run: bool, **options: Any) -> None:
+    """Freeze excerpts of a text, a Markdown file or a JSON Lines chat log as a window.
+
+    \b
+    octx-sag source add incident.jsonl --lines 20-80
+    """
+    from octx_sag.knowledge.sources.excerpts import parse_lines
+    from octx_sag.workflows.sources.windows import add_window, preview_window
+
+    options["lines"] = () if lines is None else parse_lines(lines)
+    if dry_run:
+        selection = preview_window(home, path, **options)
+        emit(selection.to_dict(), _excerpts(selection))
+        return
+    window = add_window(home, path, **options)
+    headline = f"Window {short_id(window.window_id)}: {len(window.excerpts)} excerpts of {window.origin.name}."
+    emit(window.to_dict(), "\n".join([headline, *window.limitations]))
+
+
+@source.command("list")
+@paging_options
+@with_home
+def list_command(home: Home, limit: int, offset: int) -> None:
+    """List windows, newest first, and check their sources."""
+    from octx_sag.workflows.sources.windows import list_windows
+
+    def row(window: "WindowSummary") -> tuple[object, ...]:
+        lines = ",".join(f"{first}-{last}" for first, last in window.lines)
+        extracted = "yes" if window.analysis_id else "no"
+        return short_id(window.window_id), window.source.status, extracted, lines, window.origin.name
+
+    header = ("ID", "SOURCE", "EXTRACTED", "LINES", "NAME")
+    emit_page(list_windows(home, limit=limit, offset=offset), header, row, "No windows. Add one with: source add FILE")
+
+
+@source.command()
+@click.argument("window")
+@with_home
+def show(home: Home, window: str) -> None:
+    """Show a window's excerpts and extractions."""
+    from octx_sag.workflows.sources.extraction import list_extractions
+    from octx_sag.workflows.sources.windows import get_window
+
+    found, extractions = get_window(home, window), list_extractions(home, window)
+    rows = [(short_id(each.extraction_id), each.state, each.model, each.detail) for each in extractions]
+    table = columns(("EXTRACTION", "STATE", "MODEL", "DETAIL"), rows, "Not extracted.")
+    emit(
+        found.to_dict() | {"extractions": [each.to_dict() for each in extractions]},
+        "\n".join([found.window_id, source_line(found.origin.path, found.source), _excerpts(found), "", table]),
+    )
+
+
+@source.command()
+@click.argument("window")
+@click.argument("path")
+@with_home
+def relocate(home: Home, window: str, path: str) -> None:
+    """Tell a window that its file is now at PATH."""
+    from octx_sag.workflows.sources.windows import relocate_window
+
+    moved = relocate_window(home, window, path)
+    emit(moved.to_dict(), f"The source is now {moved.origin.path}.")
+
+
+@source.command()
+@click.argument("window")
+@yes_option
+@with_home
+def delete(home: Home, window: str, yes: bool) -> None:
+    """Drop a window's excerpts. Its entities and knowledge stay."""
+    from octx_sag.workflows.sources.windows import delete_window
+
+    deleted = confirmed(lambda confirm: delete_window(home, window, confirm=confirm), yes)
+    emit(deleted.to_dict(), f"Deleted the excerpts of {short_id(deleted.window_id)}.")
+
+
+@source.command()
+@click.argument("window")
+@click.option("--yes", "-y", is_flag=True, help="Send again although an earlier call has an unknown outcome.")
+@with_home
+def extract(home: Home, window: str, yes: bool) -> None:
+    """Send a window to the configured model, once, and admit its answer.
+
+    With no endpoint, use prompt and admit.
+    """
+    from octx_sag.workflows.sources import extraction as workflow
+
+    _report(confirmed(lambda confirm: workflow.extract(home, window, confirm=confirm), yes))
+
+
+@source.command()
+@click.argument("window")
+@with_home
+def prompt(home: Home, window: str) -> None:
+    """Print what extract would send, to give to your own assistant."""
+    from octx_sag.workflows.sources.answers import as_prompt
+    from octx_sag.workflows.sources.extraction import preview_extraction
+
+    request = preview_extraction(home, window)
+    emit(request.to_dict(), as_prompt(request))
+
+
+@source.command()
+@click.argument("window")
+@click.argument("file", type=EXISTING_FILE)
+@answerer_option
+@click.option("--dry-run", is_flag=True, help="Only show what would be admitted and rejected.")
+@with_home
+def admit(home: Home, window: str, file: str, model: str, dry_run: bool) -> None:
+    """Admit your own assistant's answer to the window's prompt."""
+    from octx_sag.workflows.sources.extraction import admit_answer, preview_admission
+
+    if not dry_run:
+        _report(admit_answer(home, window, read_answer(file), model=model))
+        return
+    admission = preview_admission(home, window, read_answer(file))
+    tally = _tally(len(admission.entities), len(admission.knowledge), admission.rejections)
+    emit(admission.to_dict(), f"Would admit {tally}")
+
+
+@source.command("extraction")
+@click.argument("extraction")
+@click.option("--call", is_flag=True, help="Show the archived request and outcome instead.")
+@with_home
+def extraction_command(home: Home, extraction: str, call: bool) -> None:
+    """Show what an extraction admitted and rejected."""
+    from octx_sag.workflows.sources.extraction import extraction_call, get_extraction
+
+    if call:
+        emit_call(extraction_call(home, extraction))
+        return
+    found = get_extraction(home, extraction)
+    emit(found.to_dict(), _describe(found))
+
+
+@source.command()
+@click.argument("extraction")
+@with_home
+def resume(home: Home, extraction: str) -> None:
+    """Admit an outcome that was archived before its process died. It sends nothing."""
+    from octx_sag.workflows.sources.extraction import resume_extraction
+
+    _report(resume_extraction(home, extraction))
+
+
+@source.command()
+@click.argument("item")
+@click.option("--revision", type=int, help="An earlier revision, by its number.")
+@with_home
+def evidence(home: Home, item: str, revision: int | None) -> None:
+    """Show the evidence of a knowledge item in its source."""
+    from octx_sag.workflows.sources.bindings import item_source
+
+    found = item_source(home, item, revision)
+    lines = [source_line(found.source_name, found.source), *found.limitations]
+    for entity in found.entities:
+        stale = ", stale" if entity.entity_id in found.stale_entity_ids else ""
+        lines.append(f"Entity {short_id(entity.entity_id)}: {entity.label} ({entity.level}{stale})")
+    for each in found.evidence:
+        lines.append(f"{each.stance} {', '.join(each.statement_ids) or 'the item'} ({each.basis})")
+        lines.append("  " + (in_context(each.passage) if each.passage else f"{each.span.ref}: «{each.span.quote}»"))
+    emit(found.to_dict(), "\n".join(lines))
+
+
+def _excerpts(selection: "Selection") -> str:
+    blocks = [
+        f"\n[{' '.join(filter(None, (each.ref, each.role, each.timestamp)))}]\n{each.text}"
+        for each in selection.excerpts
+    ]
+    return "\n".join([*selection.limitations, *blocks])
+
+
+def _report(extraction: "Extraction") -> None:
+    emit_outcome(extraction.to_dict(), _describe(extraction), extraction.state != "admitted")
+
+
+def _describe(extraction: "Extraction") -> str:
+    headline = f"Extraction {short_id(extraction.extraction_id)} ({extraction.model}): {extraction.state}"
+    if extraction.state != "admitted":
+        return f"{headline}. {extraction.detail}".rstrip()
+    text = f"{headline} {_tally(len(extraction.entity_ids), len(extraction.knowledge_ids), extraction.rejections)}"
+    return text + "\nReview them with: knowledge list --status candidate" * bool(extraction.knowledge_ids)
+
+
+def _tally(entities: int, items: int, rejections: "list[Rejection]") -> str:
+    lines = [f"  {each.path}: {each.reason}. {each.detail}" for each in rejections]
+    return "\n".join([f"entities: {entities}, knowledge items: {items}. Rejected parts: {len(lines)}.", *lines])

@@ -1,0 +1,309 @@
+"""Review whether entities of two windows are one object: preview, prepare, run, decide, apply.
+
+Each step is a commit and a line in the review's journal. A review's request is sent at most once, and a step that
+does not follow from the review's state raises `Conflict`.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+
+from octx import new_id
+from octx_sag.errors import ConfirmationRequired, Conflict, Refused
+from octx_sag.knowledge.base import Model
+from octx_sag.knowledge.sources.entities import Correction
+from octx_sag.knowledge.sources.links import (
+    OPEN_STATES,
+    SPENT_STATES,
+    JournalEntry,
+    LinkReview,
+    LinkState,
+    Side,
+    admit_suggestion,
+    link_request,
+    pair_key,
+    preview_digest,
+)
+from octx_sag.providers.chat import ChatRequest, Executor, Outcome
+from octx_sag.storage import calls
+from octx_sag.storage import links as store
+from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
+from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
+from octx_sag.workflows.sources.library import join_reviewed
+from octx_sag.workflows.sources.pages import Page, read_page
+from octx_sag.workflows.sources.sides import pin_sides, require_pins
+from octx_sag.workflows.writes import actor_or_user, now, replayable
+
+
+class LinkPreview(Model):
+    """What a review would pin and send. `retry_of` is an earlier review of the pair that spent a call in vain."""
+
+    left: Side
+    right: Side
+    request: ChatRequest
+    digest: str
+    retry_of: str | None
+
+
+def preview_link(home: Home, left: str, right: str, *, mentions: Sequence[str] = ()) -> LinkPreview:
+    """Show two entities side by side, with the request for them. Nothing is stored or sent.
+
+    Args:
+        mentions: The mentions to rest the review on. A side with none here keeps all of its own.
+
+    Raises:
+        Refused: The pair cannot be linked, was rejected, is under review, or makes too large a request.
+    """
+    _settle(home)
+    with home.read() as db:
+        one, other = pin_sides(home, db, left, right, mentions)
+        return LinkPreview(
+            left=one,
+            right=other,
+            request=ChatRequest.from_dict(link_request(one, other)),
+            digest=preview_digest(one, other),
+            retry_of=_predecessor(db, one, other),
+        )
+
+
+@replayable
+def prepare_link(
+    home: Home,
+    left: str,
+    right: str,
+    *,
+    mentions: Sequence[str] = (),
+    expected_digest: str | None = None,
+    confirm: bool = False,
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> LinkReview:
+    """Store what `preview_link` shows as a new review.
+
+    Raises:
+        Conflict: Something changed since the preview that gave `expected_digest`.
+        ConfirmationRequired: This would be a retry, and `confirm` is not set.
+    """
+    with home.write() as db:
+        preview = preview_link(home, left, right, mentions=mentions)
+        if expected_digest not in (None, preview.digest):
+            raise Conflict("An entity, a source or the library changed since that preview. Preview again.")
+        if preview.retry_of and not confirm:
+            message = (
+                f"The review {short_id(preview.retry_of)} already spent a call on this pair. A retry is a new call."
+            )
+            raise ConfirmationRequired(message, {"retry_of": preview.retry_of, "calls": 1})
+        review = LinkReview(
+            review_id=new_id(),
+            state="prepared",
+            left=preview.left,
+            right=preview.right,
+            retry_of=preview.retry_of,
+            journal=[_entry("prepared", actor=actor_or_user(actor))],
+        )
+        store.put_review(db, review)
+        calls.add_request(db, review.review_id, preview.request.to_dict())
+        return review
+
+
+def run_link(home: Home, review: str, executor: Executor | None = None) -> LinkReview:
+    """Send a prepared review to the model, the configured one by default, and admit its suggestion.
+
+    Raises:
+        Refused: A pin no longer holds, or another review is running in this home.
+    """
+    executor = chosen_executor(executor)
+    _settle(home)
+    with calls.runner(home) as runner:
+        with home.write() as db:
+            found = store.load_review(db, review).advanced(_entry("running", executor.model))
+            if active := calls.live_runs(home, "link_reviews"):
+                raise Conflict(f"The review {short_id(active[0])} is running. Wait for it, or terminate it.")
+            require_pins(home, db, found)
+            calls.spend(db, found.review_id, executor.model)
+            store.put_review(db, found, runner)
+        send(home, found.review_id, executor)
+        return _conclude(home, found.review_id)
+
+
+def answer_link(home: Home, review: str, text: str, *, model: str = HANDED_IN) -> LinkReview:
+    """Hand in the answer to a prepared review, or the recovered answer to an unknown or a terminated one.
+
+    After termination it is archived, and never admitted.
+    """
+    answer = handed_in(text, model)
+    found = get_link(home, review)
+    if found.state not in ("execution_unknown", "execution_terminated"):
+        return run_link(home, found.review_id, answer)
+    with home.write() as db:
+        if not calls.archive(db, found.review_id, Outcome("completed", text, model=model)):
+            raise Conflict("The review already has an archived outcome.")
+    return _conclude(home, found.review_id)
+
+
+def accept_link(
+    home: Home,
+    review: str,
+    *,
+    reason: str,
+    confirm: bool = False,
+    label: str | None = None,
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> LinkReview:
+    """Record a person's decision that the two are one object, whatever was suggested, then apply it.
+
+    Args:
+        label: For the library object. By default it keeps its own, or takes the left entity's.
+
+    Returns:
+        The review: `applied`, or `accepted_conflict` if a pin no longer holds.
+
+    Raises:
+        ConfirmationRequired: Without `confirm`.
+    """
+    return resume_link(home, _accept(home, review, reason, confirm, label, actor, request_id=request_id).review_id)
+
+
+@replayable
+def _accept(
+    home: Home,
+    review: str,
+    reason: str,
+    confirm: bool,
+    label: str | None,
+    actor: str | None,
+    *,
+    request_id: str | None = None,
+) -> LinkReview:
+    entry = _entry("accepted_pending_application", _required(reason), actor_or_user(actor))
+    accepted = get_link(home, review).advanced(entry, object_label=Correction.parse({"label": label}).label)
+    if not confirm:
+        verdict = accepted.suggestion and accepted.suggestion.verdict
+        left, right = (f"{side.entity.label!r} in {side.source_name}" for side in (accepted.left, accepted.right))
+        overrules = "" if verdict == "same_object" else f" That overrules the suggestion, {verdict}."
+        plan = {"review_id": accepted.review_id, "verdict": verdict, "overrules": bool(overrules)}
+        raise ConfirmationRequired(f"This makes {left} and {right} one library object.{overrules}", plan)
+    with home.write() as db:
+        store.put_review(db, accepted)
+    return accepted
+
+
+@replayable
+def reject_link(
+    home: Home, review: str, *, reason: str, actor: str | None = None, request_id: str | None = None
+) -> LinkReview:
+    """Close a review with no link. This exact pair is not offered again, in either order."""
+    return _decide(home, review, "rejected", _required(reason), actor)
+
+
+@replayable
+def cancel_link(
+    home: Home, review: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
+) -> LinkReview:
+    """Close a prepared review before anything is sent."""
+    return _decide(home, review, "cancelled_before_start", reason, actor)
+
+
+@replayable
+def terminate_link(
+    home: Home, review: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
+) -> LinkReview:
+    """Give up on a running or unknown review for good. Its process is not stopped; late output is only archived."""
+    return _decide(home, review, "execution_terminated", reason, actor)
+
+
+def resume_link(home: Home, review: str) -> LinkReview:
+    """Finish what needs no call: admit an archived outcome, or apply an acceptance. Repeating it changes nothing.
+
+    Raises:
+        OSError: A source could not be read. The acceptance stays pending.
+    """
+    _settle(home)
+    with home.write() as db:
+        found = store.load_review(db, review)
+        if found.state != "accepted_pending_application":
+            return _conclude(home, found.review_id)
+        try:
+            require_pins(home, db, found)
+        except Refused as error:
+            return _step(db, found, _entry("accepted_conflict", error.message))
+        # The library revision and the journal line share this commit, so neither exists without the other.
+        joined = join_reviewed(db, found)
+        return _step(db, found, _entry("applied", f"Library revision {joined.revision}."), object_id=joined.object_id)
+
+
+def get_link(home: Home, review: str) -> LinkReview:
+    """A review with both sides, its suggestion and its journal."""
+    _settle(home)
+    with home.read() as db:
+        return store.load_review(db, review)
+
+
+def list_links(
+    home: Home, *, state: LinkState | None = None, limit: int | None = 50, offset: int = 0
+) -> Page[LinkReview]:
+    """The reviews, newest first."""
+    _settle(home)
+    with home.read() as db:
+        return read_page(store.review_ids(db, state), lambda each: store.load_review(db, each), limit, offset)
+
+
+def link_call(home: Home, review: str) -> calls.Call:
+    """The archived request and outcome."""
+    with home.read() as db:
+        return calls.load_call(db, store.load_review(db, review).review_id)
+
+
+def _predecessor(db: sqlite3.Connection, left: Side, right: Side) -> str | None:
+    spent = None
+    for review_id, state in store.reviews_of_pair(db, pair_key(left.entity, right.entity)).items():
+        if state == "rejected":
+            raise Refused(f"This pair was rejected in the review {short_id(review_id)}.")
+        if state in OPEN_STATES:
+            raise Conflict(f"This pair already has the review {short_id(review_id)}, which is {state}.")
+        if state != "cancelled_before_start":
+            spent = review_id if state in SPENT_STATES else None
+    return spent
+
+
+def _conclude(home: Home, review_id: str) -> LinkReview:
+    with home.write() as db:
+        review = store.load_review(db, review_id)
+        if review.state not in ("running", "execution_unknown"):
+            return review
+        if not (outcome := calls.load_call(db, review_id).outcome):
+            return review
+        try:
+            suggestion = admit_suggestion(review.left, review.right, decoded(outcome))
+        except Refused as error:
+            return _step(db, review, _entry("execution_failed", error.message))
+        return _step(db, review, _entry("awaiting_review"), suggestion=suggestion)
+
+
+def _settle(home: Home) -> None:
+    def mark(db: sqlite3.Connection, review_id: str) -> None:
+        _step(db, store.load_review(db, review_id), _entry("execution_unknown", "Its process is gone."))
+
+    calls.settle(home, "link_reviews", mark)
+
+
+def _decide(home: Home, review: str, state: LinkState, reason: str, actor: str | None) -> LinkReview:
+    with home.write() as db:
+        return _step(db, get_link(home, review), _entry(state, reason, actor_or_user(actor)))
+
+
+def _required(reason: str) -> str:
+    if not reason.strip():
+        raise Refused("A decision on a link needs a reason.")
+    return reason.strip()
+
+
+def _entry(state: LinkState, note: str = "", actor: str | None = None) -> JournalEntry:
+    return JournalEntry(state=state, note=note, actor=actor, at=now())
+
+
+def _step(db: sqlite3.Connection, review: LinkReview, entry: JournalEntry, **changes: object) -> LinkReview:
+    advanced = review.advanced(entry, **changes)
+    store.put_review(db, advanced)
+    return advanced
