@@ -64,12 +64,16 @@ def repack_octx(
     *,
     limits: ArchiveLimits | None = None,
     rules: str | None = None,
+    allow_invalid_capabilities: bool = False,
     progress: Progress | None = None,
 ) -> str:
     """Write a clean archive of a Package, and return its Package Digest, which does not change.
 
     Listed files and the manifest keep their bytes; unlisted files are dropped. Names that an archiver
     misspelled (under a folder, with `./` or `\\`, or not in NFC) are mended. The output may be the source.
+
+    Args:
+        allow_invalid_capabilities: Ask only for a valid format layer.
 
     Raises:
         OctxValidationError: The Package is invalid even so.
@@ -80,7 +84,7 @@ def repack_octx(
         payloads = payloads_of(package)
         for name, danger in payloads.container.set_aside.items():
             raise OctxSecurityError(danger, path=name)
-        require_valid(package, rules)
+        require_valid(package, rules, format_only=allow_invalid_capabilities)
         digest = str(payloads.manifest.text("release", "package_digest"))
         check_output(Path(output), digest, package.limits)
         write_package(payloads, Path(output))

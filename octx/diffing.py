@@ -7,13 +7,10 @@ from typing import Any
 
 import jiter
 
-from octx.errors import OctxValidationError
 from octx.format import paths
-from octx.format.documents import read_document
 from octx.format.limits import ArchiveLimits
-from octx.format.report import summarize
 from octx.format.strict_json import parse_json
-from octx.package import OctxPackage, StrPath, borrowed, payloads_of, validate_octx
+from octx.package import OctxPackage, StrPath, borrowed, payloads_of, require_valid
 
 # Under `added`, `removed` and `changed`: sorted IDs or paths.
 Changes = dict[str, Any]
@@ -101,10 +98,7 @@ class _Side:
     """One Package, with the hashes of the files in its valid layers."""
 
     def __init__(self, package: OctxPackage, rules: str | None) -> None:
-        report = (not rules and package.report) or validate_octx(package, rules=rules)
-        if not report.format.valid:
-            message = f"{package.source.name} is invalid: {summarize(report.issues)}"
-            raise OctxValidationError(message, report, path=str(package.source))
+        report = require_valid(package, rules, format_only=True)
         manifest = payloads_of(package).manifest
         invalid = sorted(name for name, layer in report.capabilities.items() if not layer.valid)
         self.package = package
@@ -122,11 +116,7 @@ class _Side:
     def documents_not_in(self, other: "_Side") -> dict[str, str]:
         """The path of each document ID, but for the files that both sides share."""
         differing = (path for path, sha256 in self.hashes.items() if other.hashes.get(path) != sha256)
-        read = self.package.read_payload
-        return {
-            str(read_document(read(path), path, self.package.limits).id): path
-            for path in filter(paths.is_concept, differing)
-        }
+        return {str(document.id): document.path for document in self.package.iter_documents(differing)}
 
     def declaration(self, target: str) -> Any:
         """What the Package says of a target's embedding space, or None if it lacks that target."""

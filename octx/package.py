@@ -6,7 +6,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
@@ -80,11 +80,11 @@ class OctxPackage:
         """A listed file as a stream, for one that is too large to hold."""
         return io.BufferedReader(_BlockStream(payloads_of(self).blocks(path)))
 
-    def iter_documents(self) -> Iterator[Document]:
-        """The Concept Documents, without the reserved `index.md` and `log.md` files."""
+    def iter_documents(self, only: Iterable[str] | None = None) -> Iterator[Document]:
+        """The Concept Documents in path order, or `only` those paths. `index.md` and `log.md` are not documents."""
         from octx.format.documents import read_document
 
-        for path in sorted(filter(paths.is_concept, self.files)):
+        for path in sorted(filter(paths.is_concept, self.files if only is None else only)):
             yield read_document(payloads_of(self).read(path, "document_size"), path, self.limits)
 
     def iter_jsonl(self, path: str) -> Iterator[Record]:
@@ -208,18 +208,19 @@ def open_unvalidated(
         raise
 
 
-def require_valid(package: OctxPackage, rules: str | None = None) -> None:
+def require_valid(package: OctxPackage, rules: str | None = None, *, format_only: bool = False) -> ValidationReport:
     """Validate the Package unless that has been done under the same rules.
 
     Raises:
-        OctxValidationError: A layer is invalid.
+        OctxValidationError: A layer is invalid; with `format_only`, the format layer.
     """
     report = package.report
     if not report or (rules and rules != report.rules):
         report = validate_octx(package, rules=rules)
-    if not report.valid:
+    if not (report.format.valid if format_only else report.valid):
         message = f"{package.source.name} is invalid: {summarize(report.issues)}"
         raise OctxValidationError(message, report, path=str(package.source))
+    return report
 
 
 def validate_octx(

@@ -117,7 +117,7 @@ def _read_manifest(container: Container, limits: ArchiveLimits) -> bytes:
         message = "there is no manifest.json at the top, so this is not a Package"
         if folder := wrapping_folder(container.sizes):
             message = f"everything lies under {folder} instead of at the top; `octx repack` mends that"
-        raise OctxFormatError(message, code=Code.MANIFEST_MISSING.value, path=MANIFEST)
+        raise OctxFormatError(message, code=Code.FORMAT_ERROR.value, path=MANIFEST)
     if container.sizes[MANIFEST] > limits.max_manifest_size:
         raise limits.exceeded("manifest_size", MANIFEST)
     return container.read(MANIFEST)

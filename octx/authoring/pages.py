@@ -48,7 +48,9 @@ def check_text(raw: bytes, name: str) -> None:
     """Raise `OctxFormatError` unless the page is UTF-8."""
     # UTF-16 without a BOM can pass as UTF-8 with a NUL beside each letter.
     if raw.startswith((b"\xff\xfe", b"\xfe\xff")) or raw.count(0, 0, 64) > len(raw[:64]) // 4:
-        raise OctxFormatError("the file is not UTF-8 but UTF-16", code=Code.DOCUMENT_ENCODING.value, path=name, line=1)
+        raise OctxFormatError(
+            "the file is not UTF-8 but UTF-16", code=Code.DOCUMENT_FRONTMATTER.value, path=name, line=1
+        )
     if not raw.isascii():
         decode(raw, name)
 

@@ -84,8 +84,7 @@ def _entries(members: list[tuple[Member, int]]) -> Iterator[Entry]:
         if member.flags & layout.ENCRYPTED:
             danger = "the entry is encrypted"
         elif member.method not in _DECODERS or member.flags & layout.PATCHED:
-            message = f"compression method {member.method} is not STORE, DEFLATE or Deflate64"
-            raise OctxFormatError(message, code=Code.ARCHIVE_INVALID.value, path=name)
+            danger = f"compression method {member.method} is not STORE, DEFLATE or Deflate64"
         elif name.endswith("/") and file_type in (0, stat.S_IFDIR, stat.S_IFREG) and not member.size:
             if name in ("./", "/") or not unsafe_reason(name[:-1]):
                 continue

@@ -4,7 +4,6 @@ from enum import StrEnum
 from typing import Self
 
 _FETCH = "Fetch the Package again, or ask its publisher to rebuild it."
-_REBUILD = "Build the Package with `octx create`."
 _REFERENCE = "Add the record that it names, or remove this line."
 _WRITE_VECTORS = "Write the vectors again, for example with `octx.write_vectors`."
 _REATTACH = "Attach the file again with `octx create --attachments`."
@@ -38,7 +37,7 @@ class Code(StrEnum):
     ID_DUPLICATE = "ID_DUPLICATE", "Give one of the two a new ID."
 
     # The manifest
-    MANIFEST_MISSING = "MANIFEST_MISSING", _REBUILD
+    FORMAT_ERROR = "FORMAT_ERROR", "Check that this is a Package. `octx create --from` makes one from Markdown."
     MANIFEST_JSON_INVALID = "MANIFEST_JSON_INVALID", _FETCH
     FORMAT_VERSION_UNSUPPORTED = "FORMAT_VERSION_UNSUPPORTED", "Use a tool that reads this format version."
     RELEASE_CREATED_AT_INVALID = "RELEASE_CREATED_AT_INVALID", "Write a real UTC instant: 2026-07-12T10:00:00Z."
@@ -59,8 +58,7 @@ class Code(StrEnum):
 
     # Documents
     CONCEPT_REQUIRED = "CONCEPT_REQUIRED", "Add a Markdown page that is not index.md or log.md."
-    DOCUMENT_ENCODING = "DOCUMENT_ENCODING", "Save the file as UTF-8."
-    DOCUMENT_FRONTMATTER = "DOCUMENT_FRONTMATTER", "Correct the YAML between the two --- lines."
+    DOCUMENT_FRONTMATTER = "DOCUMENT_FRONTMATTER", "Save the page as UTF-8, with plain YAML between two --- lines."
     DOCUMENT_TYPE_REQUIRED = "DOCUMENT_TYPE_REQUIRED", "Give `type` one non-empty text value, such as Document."
     DOCUMENT_ID_INVALID = "DOCUMENT_ID_INVALID", "Remove the value, and `octx create` adds an ID."
     DOCUMENT_ID_CHANGED = "DOCUMENT_ID_CHANGED", "Restore the earlier ID, or remove the key."

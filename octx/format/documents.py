@@ -38,7 +38,7 @@ def decode(raw: bytes, path: str) -> str:
         before = raw[: error.start].decode()
         raise OctxFormatError(
             f"the file is not UTF-8 (byte 0x{raw[error.start]:02x})",
-            code=Code.DOCUMENT_ENCODING.value,
+            code=Code.DOCUMENT_FRONTMATTER.value,
             path=path,
             line=frontmatter.line_at(before, len(before)),
         ) from None

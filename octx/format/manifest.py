@@ -58,7 +58,7 @@ def parse_manifest(raw: bytes, limits: ArchiveLimits) -> Manifest:
     """Raises `OctxOpenError` unless `raw` is a JSON object."""
     data = parse_json(raw, MANIFEST, limits, Code.MANIFEST_JSON_INVALID)
     if not isinstance(data, dict):
-        raise OctxFormatError("it is not a JSON object", code=Code.MANIFEST_JSON_INVALID.value, path=MANIFEST)
+        raise OctxFormatError("it is not a JSON object", path=MANIFEST)
     return Manifest(data)
 
 

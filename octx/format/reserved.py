@@ -23,7 +23,10 @@ def check_reserved(raw: bytes, path: str, limits: ArchiveLimits) -> list[str]:
         OctxFormatError: It breaks a rule.
         OctxResourceLimitError: Its frontmatter passes a limit.
     """
-    lines = re.split(r"\r\n|\n|\r", decode(raw, path).removeprefix("\ufeff"))
+    try:
+        lines = re.split(r"\r\n|\n|\r", decode(raw, path).removeprefix("\ufeff"))
+    except OctxFormatError as error:
+        raise _invalid(error.message, path, error.line) from None
     if lines[0] == "---":
         lines = lines[_check_frontmatter(raw, path, limits) :]
     if not any(line.startswith("# ") for line in lines):

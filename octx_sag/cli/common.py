@@ -39,6 +39,8 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
                 raise  # click ends quietly on it
             except OSError as error:
                 _fail(SagError(str(error), code="OCTX_IO_ERROR", path=error.filename and str(error.filename)))
+            except UnicodeEncodeError:
+                _fail(SagError("an argument or a file name is not valid UTF-8", code="OCTX_USAGE_ERROR"))
             except sqlite3.DatabaseError as error:
                 _fail(SagError(f"{opened.store_path}: {error}", code="OCTX_SAG_STORE", path=str(opened.store_path)))
 
