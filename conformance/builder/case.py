@@ -105,7 +105,7 @@ def invalid(
     layer = layer or LAYER_OF_RULES.get(rules.partition("-")[0], FORMAT)
     layers: dict[str, bool | None]
     if layer == FORMAT:
-        layers = {} if rules == "MAN-2" else {FORMAT: False}  # another format's layers need no verdict
+        layers = {} if "MAN-2" in rules.split() else {FORMAT: False}  # another format's layers need no verdict
     else:
         layers = _layers(package) | {layer: False}
         if layer == STRUCTURE and VECTORS in layers:

@@ -137,4 +137,11 @@ NAME_TABLE = columns([ENTITY_1, ENTITY_2], ["Green tea", "Tin"])
 SHARED = DECLARES_VECTORS.put(CONFIG_FILE, pretty(config())).put(CHUNK_VECTORS, arrow_file(CHUNK_TABLE))
 ROLES = DECLARES_VECTORS.put(PROFILES_FILE, profiles(profile())).put(NAME_VECTORS, arrow_file(NAME_TABLE))
 
-EXAMPLES = {"minimal": PLAIN, "structured": STRUCTURED, "vectors": SHARED, "vector-roles": ROLES, "derived": DERIVED}
+# Each example is its own Release, so that installing them all raises no Release Conflict.
+EXAMPLES = {
+    "minimal": PLAIN,
+    "structured": STRUCTURED.set("release.version", "1.1.0"),
+    "vectors": SHARED.set("release.version", "1.2.0"),
+    "vector-roles": ROLES.set("release.version", "1.3.0"),
+    "derived": DERIVED,
+}

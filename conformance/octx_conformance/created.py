@@ -26,7 +26,7 @@ PAGE = re.compile(r"\ufeff?---\r?\n(?P<header>.*?)^---\r?$[\r\n]*(?P<body>.*)", 
 
 
 def read_facts(output: Path) -> dict[str, Any]:
-    """What a step may ask about the Package, by the names that `docs/implementers.md` lists.
+    """What a step may ask about the Package, by the names that `conformance/README.md` lists.
 
     Raises:
         WrongAnswer: The output is not a valid Package, as far as the cases for `create` can make it invalid.

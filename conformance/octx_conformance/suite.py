@@ -1,4 +1,4 @@
-"""The committed cases. `docs/implementers.md` describes `case.json`."""
+"""The committed cases. `conformance/README.md` describes `case.json`."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -33,7 +33,7 @@ CASES = [
     invalid("MAN-1", "manifest name in another case", PLAIN.entry(MANIFEST, name="Manifest.json")),
     invalid("MAN-1", "manifest inside an array", PLAIN.spell(lambda text: b"[" + text + b"]")),
     invalid("MAN-2", "format in capitals", PLAIN.set("format", "OCTX")),
-    invalid("MAN-2", "no format", PLAIN.set("format", ABSENT)),
+    invalid("MAN-3 MAN-2", "no format", PLAIN.set("format", ABSENT)),
     invalid("MAN-2", "later format version", PLAIN.set("format_version", "0.2")),
     invalid("MAN-2", "format version with a patch number", PLAIN.set("format_version", "0.1.0")),
     invalid("MAN-2", "format version as a number", PLAIN.set("format_version", 0.1)),

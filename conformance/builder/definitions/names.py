@@ -39,6 +39,7 @@ CASES = [
     invalid("NAME-1", "overlong UTF-8 slash", unlisted(b"notes\xc0\xafa.txt")),
     valid("NAME-2", "listed name in NFC but not NFKC", PLAIN.move(PAGE, "knowledge/\ufb01ne.md")),
     invalid("NAME-2", "listed name in NFD", PLAIN.move(PAGE, NFD)),
+    invalid("FILE-3 NAME-2", "entry in NFD for a name listed in NFC", ACCENTED.entry(NFC, name=NFD)),
     valid("NAME-2 NAME-9", "unlisted name in NFD", unlisted(NFD)),
     valid("NAME-3", "dots inside segments", PLAIN.move(PAGE, "knowledge/..drafts/a..b.md")),
     invalid("NAME-3", "listed name with a parent segment", PLAIN.move(PAGE, "knowledge/../knowledge/tea.md")),

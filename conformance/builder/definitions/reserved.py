@@ -20,7 +20,7 @@ def log(content: str, folder: str = "") -> Package:
 CASES = [
     valid("OKF-1 OKF-2", "index", index(INDEX)),
     valid("OKF-1 OKF-3", "log", log(LOG)),
-    valid("OKF-1", "log with a BOM and CRLF", log("\ufeff" + LOG.replace("\n", "\r\n"))),
+    valid("OKF-1 DOC-2", "log with a BOM and CRLF", log("\ufeff" + LOG.replace("\n", "\r\n"))),
     valid("OKF-1", "heading below other text", index("Welcome.\n\n" + INDEX)),
     valid("OKF-1 SAG-9", "reserved file needs no chunk", STRUCTURED.put("knowledge/index.md", INDEX)),
     invalid("OKF-1", "index with only a second-level heading", index("#" + INDEX)),

@@ -49,8 +49,8 @@ CASES = [
         "both layouts",
         SHARED.put(PROFILES_FILE, ROLES.files[PROFILES_FILE]).put(NAME_VECTORS, ROLES.files[NAME_VECTORS]),
     ),
-    invalid("VEC-1", "role file beside a configuration", SHARED.put(NAME_VECTORS, ROLES.files[NAME_VECTORS])),
-    invalid("VEC-1", "target beside profiles", ROLES.put(CHUNK_VECTORS, arrow_file(CHUNK_TABLE))),
+    invalid("ROLE-6 VEC-1", "role file beside a configuration", SHARED.put(NAME_VECTORS, ROLES.files[NAME_VECTORS])),
+    invalid("ROLE-6 VEC-1", "target beside profiles", ROLES.put(CHUNK_VECTORS, arrow_file(CHUNK_TABLE))),
     valid(
         "CONFIG-1 CONFIG-2", "revision and further settings", configured(revision="3", pooling="mean", cut={"at": 512})
     ),
@@ -73,6 +73,7 @@ CASES = [
     valid("CONFIG-2", "fingerprint follows RFC 8785", configured(scale=1.0, epsilon=1e-7, prompt="茶:\n")),
     invalid("VEC-2", "secret in snake case", configured(api_key="none")),
     invalid("VEC-2", "address in camel case", configured(baseUrl="local")),
+    invalid("VEC-2", "word after an acronym", configured(APIVersion=2)),
     invalid("VEC-2", "header in capitals with hyphens", configured(**{"X-AUTH-USER": "none"})),
     invalid("VEC-2", "distance metric", configured(metric="cosine")),
     invalid("VEC-2", "normalize is not normalized", configured(normalize=True)),
