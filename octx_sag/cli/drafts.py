@@ -277,10 +277,8 @@ def _approve(
     from octx_sag.workflows.review import approve_draft, review_draft
 
     found = review_draft(home, draft_id, target)
-    proposal = found.draft.bundle.resolution_proposal
-    proposed = proposal and found.target and proposal.target_item_id == found.target.knowledge_id
-    if expected_target_version is None and found.target and not proposed:
-        expected_target_version = found.target.version
+    if action != "save_new" and expected_target_version is None:
+        expected_target_version = _reviewed_version(found)
     if is_interactive():
         accept_relations, drop_relations = _ask_about_relations(found, accept_relations, drop_relations)
     with editor(home, ".yaml") as open_editor:
@@ -299,6 +297,16 @@ def _approve(
         )
     changes = "" if action == "save_new" else f"{diff_revisions(home, approval.item.knowledge_id)}\n"
     emit(approval.to_dict(), changes + _outcome(approval))
+
+
+def _reviewed_version(found: "DraftReview") -> int | None:
+    """The target's version that the assistant saw, if it proposed this target. Otherwise the present one."""
+    proposal, target = found.draft.bundle.resolution_proposal, found.target
+    if not (target and proposal and proposal.target_item_id == target.knowledge_id):
+        return target.version if target else None
+    if found.draft.status == "pending" and proposal.expected_target_version != target.version:
+        notify(f"The proposal is stale. Read draft show, and to go ahead add --expect-target-version {target.version}")
+    return proposal.expected_target_version
 
 
 def _ask_about_relations(

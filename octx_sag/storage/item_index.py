@@ -37,13 +37,13 @@ def reindex(db: sqlite3.Connection, item: Item) -> int:
     for each in content.statements:
         texts += [each.text, each.scenario, *each.conditions, *each.exceptions, *each.unknowns]
 
-    recency: int = db.execute("SELECT coalesce(max(recency), 0) + 1 FROM knowledge_items").fetchone()[0]
+    # FTS5 reads forwards about twice as fast as backwards, so the newest item gets the lowest rowid.
+    recency: int = db.execute("SELECT coalesce(min(recency), 1 << 40) - 1 FROM knowledge_items").fetchone()[0]
     earlier = db.execute("SELECT recency FROM knowledge_items WHERE knowledge_id = ?", (item.knowledge_id,)).fetchone()
     for table, text in (("knowledge_titles", item.title), ("knowledge_texts", "\n".join(texts))):
         if earlier:
             db.execute(f"DELETE FROM {table} WHERE rowid = ?", (earlier[0],))
-        row = (recency, _spaced(text), " ".join(facets))
-        db.execute(f"INSERT INTO {table} (rowid, words, facets) VALUES (?, ?, ?)", row)
+        db.execute(f"INSERT INTO {table} (rowid, words) VALUES (?, ?)", (recency, " ".join([_spaced(text), *facets])))
     return recency
 
 
@@ -54,13 +54,13 @@ def find(db: sqlite3.Connection, query: str, facets: Iterable[str], count: int) 
     words = [word for word in words if any(map(str.isalnum, word))]
     if query.strip() and not words:
         return []
-    match = " AND ".join([*(f'words: "{word}"' for word in words), *(f"facets: ({token})" for token in facets)])
+    match = " AND ".join([*(f'"{word}"' for word in words), *(f"({token})" for token in facets)])
     if not match:
-        return [row[0] for row in db.execute("SELECT recency FROM knowledge_items ORDER BY 1 DESC LIMIT ?", (count,))]
+        return [row[0] for row in db.execute("SELECT recency FROM knowledge_items ORDER BY 1 LIMIT ?", (count,))]
     found: dict[int, None] = {}
     for table in ("knowledge_titles", "knowledge_texts") if words else ("knowledge_titles",):
         if len(found) < count:
-            rows = db.execute(f"SELECT rowid FROM {table}(?) ORDER BY rowid DESC LIMIT ?", (match, count))
+            rows = db.execute(f"SELECT rowid FROM {table}(?) ORDER BY rowid LIMIT ?", (match, count))
             found |= dict.fromkeys(row[0] for row in rows)
     return list(found)[:count]
 

@@ -1,6 +1,9 @@
 """Valid draft requests, content and carriers, for tests to vary."""
 
 import json
+import sys
+import zipfile
+from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -73,12 +76,31 @@ def saved(home, name="retries", **change):
     return save_carrier(home, name, change, expected=preview_carrier(home, name, change).token)
 
 
+def package_bytes(path):
+    """The file's own bytes, and those of each entry once inflated."""
+    with zipfile.ZipFile(path) as archive:
+        return b"\n".join([Path(path).read_bytes(), *map(archive.read, archive.namelist())])
+
+
 def run(home, *arguments, exit_code=0, input=None):
     """Run `octx-sag` in this process. With --json, the result is the decoded output."""
     arguments = [str(argument) for argument in arguments]
     result = CliRunner().invoke(cli, ["--home", str(home.path), *arguments], input=input, catch_exceptions=False)
     assert result.exit_code == exit_code, result.output
     return json.loads(result.stdout) if "--json" in arguments else result.output
+
+
+def set_editor(monkeypatch, folder, old, new, meanwhile=None):
+    """Make $EDITOR a program that replaces `old` with `new`, after running the command `meanwhile`."""
+    script = folder / "editor.py"
+    script.write_text(
+        "import pathlib, subprocess, sys\n"
+        + (f"subprocess.run({meanwhile!a}, check=True)\n" if meanwhile else "")
+        + "path = pathlib.Path(sys.argv[1])\n"
+        + f"path.write_bytes(path.read_bytes().replace({old.encode()!r}, {new.encode()!r}))\n"
+    )
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", f'"{sys.executable}" "{script}"')
 
 
 def every_form(text):

@@ -18,7 +18,7 @@ CREATE TABLE knowledge_labels (
 -- The present state of each item. It is derived from the history tables below.
 CREATE TABLE knowledge_items (
     knowledge_id TEXT PRIMARY KEY,
-    -- Rises with every write in the home, and is the item's rowid in the two search tables.
+    -- Falls with every write in the home, and is the item's rowid in the two search tables.
     recency INTEGER NOT NULL UNIQUE,
     version INTEGER NOT NULL,
     revision INTEGER NOT NULL,
@@ -31,8 +31,11 @@ CREATE TABLE knowledge_items (
     updated_at TEXT NOT NULL
 );
 CREATE INDEX knowledge_items_short ON knowledge_items (substr(knowledge_id, -8));
-CREATE VIRTUAL TABLE knowledge_titles USING fts5(words, facets, tokenize = 'porter unicode61 remove_diacritics 2');
-CREATE VIRTUAL TABLE knowledge_texts USING fts5(words, facets, tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE knowledge_titles USING fts5(words, tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE knowledge_texts USING fts5(words, tokenize = 'porter unicode61 remove_diacritics 2');
+-- Small pages let a query of several words skip more of a common word's matches.
+INSERT INTO knowledge_titles (knowledge_titles, rank) VALUES ('pgsz', 1000);
+INSERT INTO knowledge_texts (knowledge_texts, rank) VALUES ('pgsz', 1000);
 
 CREATE TABLE knowledge_revisions (
     revision_id TEXT PRIMARY KEY,

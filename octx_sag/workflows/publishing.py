@@ -1,0 +1,319 @@
+"""Publish a carrier version as a Release of the carrier's Asset.
+
+The Package is built in a scratch workspace. One transaction then stores it, with the Asset's state and the Release,
+and only after that does the output get its name. So wherever a run dies, no Package exists that the home does not
+know, and running it again gives the same Release.
+"""
+
+import hashlib
+import os
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from octx import OctxError, create_octx, open_octx, sag_refusals, write_structure
+from octx.errors import OutputExistsError
+from octx.staging import staged_file
+from octx_sag.errors import Conflict, Refused
+from octx_sag.knowledge.base import Model
+from octx_sag.knowledge.carriers import CarrierVersion, Pin, Release
+from octx_sag.knowledge.extension import RelationRecord
+from octx_sag.knowledge.items import Revision
+from octx_sag.knowledge.releases import Bump, Payload, Selected, choose_version, payload_for
+from octx_sag.knowledge.structure import Identity
+from octx_sag.storage import releases as store
+from octx_sag.storage.carriers import carrier_id
+from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
+from octx_sag.storage.items import load_revision
+from octx_sag.storage.relations import relations_of
+from octx_sag.workflows.carriers import get_version, version_files
+from octx_sag.workflows.reminders import carrier_reminders
+from octx_sag.workflows.sources.lookup import published_entities
+from octx_sag.workflows.writes import now
+
+_SHOWN_TEXT_BYTES = 2**20
+_STATE = ".octx/state.json"
+
+
+class OutgoingFile(Model):
+    """A file that would leave the home. `text` is None for one that is not UTF-8, or is over 1 MiB."""
+
+    path: str
+    size: int
+    sha256: str
+    text: str | None
+
+
+class ReleasePreview(Model):
+    """Everything that publishing would put in the Package. Prose and assets can hold secrets, so read it.
+
+    Attributes:
+        token: Pass it when publishing, to publish exactly this.
+        created: False if an existing Release has this content, and would be written again.
+        structure: The records of `sag-structured`, by file, or None with the reason in `structure_left_out`.
+    """
+
+    name: str
+    carrier_version: int
+    version: str
+    token: str
+    created: bool
+    files: list[OutgoingFile]
+    structure: dict[str, list[dict[str, object]]] | None
+    structure_left_out: str | None
+    notes: list[str]
+
+
+class Publication(Model):
+    """A Release and where its Package was written. `structure` counts the records, by file."""
+
+    name: str
+    carrier_version: int
+    asset_id: str
+    version: str
+    package_digest: str
+    created: bool
+    output: str
+    files: list[str]
+    structure: dict[str, int] | None
+    structure_left_out: str | None
+    notes: list[str]
+
+
+class _Plan(NamedTuple):
+    carrier: CarrierVersion
+    payload: Payload
+    content_digest: str
+    version: str
+    rules: str
+    existing: Release | None
+
+    @property
+    def token(self) -> str:
+        return hashlib.sha256(f"{self.version} {self.content_digest}".encode()).hexdigest()[:16]
+
+
+def preview_release(
+    home: Home,
+    carrier: str,
+    *,
+    number: int | None = None,
+    version: str | None = None,
+    bump: Bump | None = None,
+    rules: str | None = None,
+) -> ReleasePreview:
+    """What `publish_carrier` would publish. Only the IDs that it shows are stored, so that they hold."""
+    plan = _plan(home, carrier, number, version, bump, rules)
+    return ReleasePreview(
+        name=plan.carrier.name,
+        carrier_version=plan.carrier.number,
+        version=plan.version,
+        token=plan.token,
+        created=not plan.existing,
+        files=[_outgoing(path, data) for path, data in plan.payload.files.items()],
+        structure=vars(plan.payload.structure) if plan.payload.structure else None,
+        structure_left_out=plan.payload.structure_left_out,
+        notes=_notes(home, plan),
+    )
+
+
+def publish_carrier(
+    home: Home,
+    carrier: str,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    number: int | None = None,
+    version: str | None = None,
+    bump: Bump | None = None,
+    rules: str | None = None,
+    expected: str | None = None,
+) -> Publication:
+    """Publish a carrier version, and write the Package. Unchanged content reuses its Release.
+
+    Args:
+        output: A file, or a folder for `<name>-<version>.octx`. The default is the current folder.
+        number: The carrier version. The default is the newest.
+        version: The Release's version: 1.0.0 at first. After a change, give a higher one or a `bump`.
+        rules: `core` or `sag`. The default is `OCTX_RULES`, else `core`.
+        expected: A preview's token.
+
+    Raises:
+        Refused: A revision is no longer retained, or the content needs a higher version.
+        Conflict: The content is not what was previewed.
+        OutputExistsError: `output` holds something else.
+    """
+    with _publishing(home) as scratch:
+        plan = _plan(home, carrier, number, version, bump, rules)
+        if expected is not None and expected != plan.token:
+            raise Conflict(
+                f"{plan.carrier.name!r} has changed since that preview. Nothing was published: preview again."
+            )
+        target = _target(output, plan)
+        if not os.path.lexists(target):
+            _write_release(home, plan, scratch, target)
+        elif not (plan.existing and _digest_at(target, plan.rules) == plan.existing.package_digest):
+            raise OutputExistsError(
+                f"{target} exists and is not this Release. Choose another output.", path=str(target)
+            )
+        with open_octx(target, rules=plan.rules) as package:
+            manifest, files = package.manifest, list(package.files)
+            refusals = [issue.message for issue in sag_refusals(package)]
+    structure = plan.payload.structure
+    return Publication(
+        name=plan.carrier.name,
+        carrier_version=plan.carrier.number,
+        asset_id=manifest["asset"]["id"],
+        version=plan.version,
+        package_digest=manifest["release"]["package_digest"],
+        created=not plan.existing,
+        output=str(target),
+        files=files,
+        structure={name: len(records) for name, records in vars(structure).items()} if structure else None,
+        structure_left_out=plan.payload.structure_left_out,
+        notes=[*_notes(home, plan), *refusals],
+    )
+
+
+def list_releases(home: Home, carrier: str) -> list[Release]:
+    """Every attempt to publish the carrier, oldest first."""
+    with home.read() as db:
+        return store.releases(db, carrier_id(db, carrier))
+
+
+@contextmanager
+def _publishing(home: Home) -> Iterator[Path]:
+    """Be the home's one publisher, with an empty scratch folder. Other writers are not held up."""
+    home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    scratch = home.path / "publishing"
+    with FileLock(home.path / "publishing.lock"):
+        # Whatever is left belongs to a process that died.
+        shutil.rmtree(scratch, ignore_errors=True)
+        with home.write() as db:
+            store.fail(db, "The process ended before the Release was ready.")
+        try:
+            yield scratch
+        except BaseException as error:
+            # On a full disk this fails too, and the next publisher does it.
+            with suppress(sqlite3.Error, OSError), home.write() as db:
+                store.fail(db, str(error) or type(error).__name__)
+            raise
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _plan(
+    home: Home, carrier: str, number: int | None, version: str | None, bump: Bump | None, rules: str | None
+) -> _Plan:
+    rules = rules or os.environ.get("OCTX_RULES") or "core"
+    if rules not in ("core", "sag"):
+        raise Refused(f"The rule set is core or sag, not {rules!r}.")
+    with home.write() as db:
+        saved = get_version(home, carrier, number)
+        selection = [_selected(home, pin, _retained(db, pin)) for pin in saved.pins]
+        chosen = {pin.knowledge_id for pin in saved.pins}
+        relations = [
+            RelationRecord(**dict(relation))
+            for pin in saved.pins
+            for relation in relations_of(db, pin.knowledge_id)
+            if relation.source_id == pin.knowledge_id and relation.target_id in chosen
+        ]
+        stable_id = store.StableIds(db, saved.carrier_id)
+        payload = payload_for(saved, version_files(home, saved), selection, relations, stable_id, rules)
+        ready = [release for release in store.releases(db, saved.carrier_id) if release.status == "ready"]
+        digest = payload.digest()
+        version = choose_version(ready, digest, version, bump)
+    return _Plan(saved, payload, digest, version, rules, next((r for r in ready if r.version == version), None))
+
+
+def _retained(db: sqlite3.Connection, pin: Pin) -> Revision:
+    revision = load_revision(db, pin.knowledge_id, pin.revision)
+    if revision.status != "retained":
+        raise Refused(
+            f"Revision {pin.revision} of {pin.title!r} ({short_id(pin.knowledge_id)}) is not retained, so it cannot be "
+            "published. Retain it, or save a version without it."
+        )
+    return revision
+
+
+def _selected(home: Home, pin: Pin, revision: Revision) -> Selected:
+    analysis, content = revision.grounding.analysis, revision.content
+    named = published_entities(home, analysis.analysis_id, analysis.revision, content.entity_ids) if analysis else {}
+    entities = {
+        local_id: Identity(each.key, each.label, each.level, each.description, each.qualifiers)
+        for local_id, each in named.items()
+        if each.resolved
+    }
+    return Selected(pin, content, entities)
+
+
+def _notes(home: Home, plan: _Plan) -> list[str]:
+    found = carrier_reminders(home, plan.carrier.carrier_id, plan.carrier.number)
+    notes = [f"{reminder.title}: {reminder.message}" for reminder in found.reminders]
+    notes += [f"{path} has edits that were not saved, and are not published." for path in found.edited_copies]
+    structure = plan.payload.structure
+    if structure and len({each["chunk_id"] for each in structure.chunk_events}) < len(structure.chunks):
+        notes.append("Some Chunks have no Event, so readers must use the sag rules too.")
+    return notes
+
+
+def _outgoing(path: str, data: bytes) -> OutgoingFile:
+    text = None
+    with suppress(UnicodeError):
+        text = data.decode() if len(data) <= _SHOWN_TEXT_BYTES else None
+    return OutgoingFile(path=path, size=len(data), sha256=hashlib.sha256(data).hexdigest(), text=text)
+
+
+def _target(output: str | os.PathLike[str] | None, plan: _Plan) -> Path:
+    path = Path(output or ".").absolute()
+    is_folder = path.is_dir() or os.fspath(output or "").endswith(("/", os.sep))
+    return path / f"{plan.carrier.name}-{plan.version}.octx" if is_folder else path
+
+
+def _digest_at(path: Path, rules: str) -> str | None:
+    try:
+        with open_octx(path, rules=rules) as package:
+            return str(package.manifest["release"]["package_digest"])
+    except (OctxError, OSError):
+        return None
+
+
+def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> None:
+    key = plan.carrier.carrier_id
+    if plan.existing:
+        with home.read() as db, staged_file(target) as output:
+            output.write(store.package_bytes(db, key, plan.version))
+        return
+    with home.write() as db:
+        store.begin(db, key, plan.version, plan.carrier.number, plan.content_digest, now())
+        state, source_manifest = store.asset_origin(db, key)
+    workspace = scratch / "workspace"
+    origin = {_STATE: state} if state else {"manifest.json": source_manifest.encode()} if source_manifest else {}
+    for path, data in (plan.payload.files | origin).items():
+        (workspace / path).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / path).write_bytes(data)
+    if plan.payload.structure:
+        write_structure(workspace, **vars(plan.payload.structure))
+    result = create_octx(
+        workspace,
+        output=scratch / "release.octx",
+        name=plan.carrier.name,
+        version=plan.version,
+        derive="manifest.json" in origin,
+        capabilities={"sag-structured": "0.1"} if plan.payload.structure else {},
+        rules=plan.rules,
+    )
+    package = result.output.read_bytes()
+    with staged_file(target) as output:
+        output.write(package)
+        output.flush()
+        with home.write() as db:
+            # Someone may have discarded a revision while the Package was being built.
+            for pin in plan.carrier.pins:
+                _retained(db, pin)
+            store.finish(db, key, result.asset_id, result.package_digest, package, (workspace / _STATE).read_bytes())
