@@ -65,9 +65,9 @@ def quoted(text: str) -> str:
 
 
 def replace(node: Node, text: str, value: str) -> Edit:
-    """Give a node another value. An empty node sits right behind its colon, so it needs a space."""
+    """Give a node another value. An empty node may sit right behind its colon, or have no colon."""
     if node.start == node.end:
-        return node.start, node.end, f" {value}" if text[node.start - 1] == ":" else f": {value}"
+        return node.start, node.end, f" {value}" if text[: node.start].rstrip().endswith(":") else f": {value}"
     return node.start, node.start + len(text[node.start : node.end].rstrip()), value
 
 

@@ -1,0 +1,318 @@
+"""Releases follow their source, and one version never has two digests."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import octx
+from tests.core.builders import PROSE, documents, entries, notes, pack, problems, release, rezip, tree, write
+
+STATE = Path("docs.octx-workspace/.octx/state.json")
+KNOWLEDGE = Path("docs.octx-workspace/knowledge")
+PAGES = {
+    "a.md": f"# A\n\n{PROSE}",
+    "b.md": "# B\n\nQuite another matter, briefly put.\n",
+    "c.md": "---\nx: 1\n---\n# C\n",
+}
+
+
+def fresh_checkout():
+    state = STATE.read_bytes()
+    shutil.rmtree("docs.octx-workspace")
+    for output in Path().glob("*.octx"):
+        output.unlink()
+    write(Path(), {STATE: state})
+
+
+def test_the_first_release_is_a_new_asset_and_rebuilds_to_the_same_bytes():
+    first = pack(PAGES)
+    raw = first.output.read_bytes()
+    again = pack({})
+    assert (first.output.name, first.version, first.status) == ("docs-1.0.0.octx", "1.0.0", "ready")
+    assert (first.summary.new_asset, again.summary.new_asset) == (True, False)
+    assert again.output.read_bytes() == raw
+    assert tree(Path("docs")) == {name: page.encode() for name, page in PAGES.items()}
+    assert octx.validate_octx(first.workspace).package_digest == first.package_digest
+
+
+def test_a_deleted_page_and_a_removed_key_are_gone():
+    pack(PAGES)
+    os.unlink("docs/b.md")
+    write(Path("docs"), {"c.md": "# C\n"})
+    result = release()
+    assert (result.version, result.summary.removed, result.summary.changed) == (
+        "1.1.0",
+        ["knowledge/b.md"],
+        ["knowledge/c.md"],
+    )
+    assert set(documents(result)) == {"a.md", "c.md"} == set(os.listdir(KNOWLEDGE))
+    assert "x" not in documents(result)["c.md"].metadata
+
+
+@pytest.mark.parametrize("checkout", [False, True])
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("a.md", lambda page: page),
+        ("a.md", lambda page: page.replace("# A", "# New title").replace("backup", "nightly")),
+        ("a.md", lambda page: "Intro.\r\n" + page.replace("\n", "\r\n")),
+        ("b.md", lambda page: page + "One more line.\n"),
+        ("b.md", lambda page: page.replace("briefly", "shortly")),
+    ],
+)
+def test_a_moved_page_keeps_its_id(name, edit, checkout):
+    first = pack(PAGES)
+    if checkout:
+        fresh_checkout()
+    os.unlink(f"docs/{name}")
+    write(Path("docs"), {"guide/moved.md": edit(PAGES[name])})
+    result = release()
+    assert result.document_ids["knowledge/guide/moved.md"] == first.document_ids[f"knowledge/{name}"]
+    assert result.summary.moved == {"knowledge/guide/moved.md": f"knowledge/{name}"}
+    assert len(result.document_ids) == 3
+
+
+def test_an_unrelated_page_does_not_inherit_an_id():
+    first = pack(PAGES)
+    os.unlink("docs/a.md")
+    write(Path("docs"), {"new.md": "# New\n\n" + "Nothing here was in the page that went away.\n" * 9})
+    assert release().document_ids["knowledge/new.md"] not in first.document_ids.values()
+
+
+def test_an_unclear_move_gets_a_new_id_and_a_note():
+    first = pack(PAGES)
+    os.unlink("docs/a.md")
+    write(Path("docs"), {"x.md": PAGES["a.md"] + "x", "y.md": PAGES["a.md"] + "y"})
+    result = release()
+    assert first.document_ids["knowledge/a.md"] not in result.document_ids.values()
+    assert {note.path for note in notes(result, "MOVE_UNCLEAR")} == {"x.md", "y.md"}
+
+
+def test_identical_pages_that_move_together_keep_their_own_ids():
+    first = pack({"old/x/_index.md": "same", "old/y/_index.md": "same"})
+    os.rename("docs/old", "docs/new")
+    assert release().document_ids == {path.replace("old", "new"): value for path, value in first.document_ids.items()}
+
+
+def test_ids_follow_pages_that_swap_names():
+    ids = pack(PAGES).document_ids
+    write(Path("docs"), {"a.md": PAGES["b.md"], "b.md": PAGES["a.md"]})
+    assert release().document_ids == ids | {
+        "knowledge/a.md": ids["knowledge/b.md"],
+        "knowledge/b.md": ids["knowledge/a.md"],
+    }
+
+
+def test_a_copy_gets_a_new_id():
+    ids = pack(PAGES).document_ids
+    shutil.copy("docs/a.md", "docs/0-copy.md")
+    result = release()
+    assert ids.items() < result.document_ids.items()
+    assert result.summary.added == ["knowledge/0-copy.md"]
+
+
+def test_an_id_written_in_two_pages_names_both():
+    page = f"---\noctx:\n  document_id: {octx.new_id()}\n---\n"
+    (issue,) = problems({"one.md": page, "two.md": page})
+    assert (issue.code, issue.path, issue.line) == ("OCTX_ID_DUPLICATE", "two.md", 3)
+    assert "one.md" in issue.message
+
+
+def test_an_id_never_changes():
+    pack(PAGES)
+    (issue,) = problems({"a.md": f"---\noctx:\n  document_id: {octx.new_id()}\n---\n"}, bump="patch")
+    assert issue.code == "OCTX_DOCUMENT_ID_CHANGED"
+
+
+def test_a_failed_build_changes_nothing_and_a_retry_succeeds():
+    pack(PAGES)
+    before = tree(KNOWLEDGE), STATE.read_bytes()
+    problems({"a.md": "edited", "bad.md": "---\na: b: c\n---\n"}, version="2.0.0")
+    assert (tree(KNOWLEDGE), STATE.read_bytes()) == before
+    assert pack({"bad.md": "mended"}, version="2.0.0").version == "2.0.0"
+
+
+def test_a_release_that_fails_validation_is_recorded_and_can_be_retried():
+    pack(PAGES)
+    with pytest.raises(octx.OctxValidationError):
+        release(capabilities={"sag-structured": "0.1"})
+    assert json.loads(STATE.read_bytes())["releases"]["1.1.0"]["status"] == "failed"
+    assert not Path("docs-1.1.0.octx").exists()
+    assert release().version == "1.1.0"
+    assert json.loads(STATE.read_bytes())["releases"]["1.1.0"]["status"] == "ready"
+
+
+def test_the_state_and_the_source_are_enough_anywhere(tmp_path_factory, monkeypatch):
+    first, state = pack(PAGES), STATE.read_text()
+    assert str(Path.cwd()) not in state
+    assert state == json.dumps(json.loads(state), indent=2, sort_keys=True) + "\n"
+    monkeypatch.chdir(tmp_path_factory.mktemp("clone"))
+    write(Path("docs"), PAGES)
+    write(Path(), {STATE: state.replace("\n", "\r\n")})
+    again = release(bump=None)
+    assert (again.asset_id, again.document_ids, again.package_digest) == (
+        first.asset_id,
+        first.document_ids,
+        first.package_digest,
+    )
+    assert release(bump="major").version == "2.0.0"
+
+
+def test_a_stale_workspace_follows_a_newer_state():
+    pack(PAGES)
+    shutil.copytree("docs.octx-workspace", "stale")
+    os.unlink("docs/b.md")
+    newer = pack({"a.md": "new", "d.md": "added"}, bump="minor")
+    shutil.copy(STATE, "stale/.octx/state.json")
+    assert octx.create_octx("stale").package_digest == newer.package_digest
+
+
+def test_changed_content_needs_a_version_and_the_error_lists_the_changes():
+    pack(PAGES)
+    fresh_checkout()
+    write(Path("docs"), {"a.md": PAGES["a.md"].replace("\n", "\r\n")})
+    with pytest.raises(octx.ReleaseVersionError, match=r"changed knowledge/a\.md; only line endings differ"):
+        pack({})
+    with pytest.raises(octx.ReleaseVersionError, match=r"added knowledge/d\.md; changed knowledge/a\.md\. ") as caught:
+        pack({"d.md": ""}, version="1.0.0")
+    assert caught.value.code == "OCTX_RELEASE_VERSION_REQUIRED"
+
+
+@pytest.mark.parametrize("version", ["0.9.0", "1.0.0-rc.1", "1.0.0+other"])
+def test_a_new_version_must_be_higher(version):
+    pack(PAGES)
+    with pytest.raises(octx.ReleaseVersionError, match=r"above 1\.0\.0"):
+        pack({"a.md": "x"}, version=version)
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"), [("v1.2.0", "1.2.0"), ("1.2", "1.2.0"), ("1.0.0\n", "1.0.0"), ("latest", "MAJOR")]
+)
+def test_a_misspelled_version_gets_a_suggestion(given, advice):
+    with pytest.raises(octx.OctxUsageError, match=f"write {advice}"):
+        pack(PAGES, version=given)
+
+
+def test_another_package_is_never_overwritten():
+    raw = pack(PAGES, output="out.octx").output.read_bytes()
+    write(Path(), {"notes.txt": "mine"})
+    for output in ("out.octx", "notes.txt", "docs"):
+        with pytest.raises(octx.OutputExistsError):
+            release(output=output)
+    assert (Path("out.octx").read_bytes(), Path("notes.txt").read_text()) == (raw, "mine")
+
+
+def test_hand_edits_are_never_overwritten():
+    pack(PAGES)
+    edited = tree(write(KNOWLEDGE, {"a.md": (KNOWLEDGE / "a.md").read_text() + "By hand.\n", "mine.md": "# Mine\n"}))
+    os.unlink("docs/a.md")
+    assert {(issue.code, Path(issue.path).name) for issue in problems({}, bump="minor")} == {
+        ("OCTX_WORKSPACE_CONFLICT", "a.md"),
+        ("OCTX_WORKSPACE_CONFLICT", "mine.md"),
+    }
+    with pytest.raises(octx.OctxValidationError, match="by hand"):
+        release()
+    assert tree(KNOWLEDGE) == edited
+
+
+def test_hand_edits_can_be_released_and_stay_protected():
+    pack(PAGES)
+    write(KNOWLEDGE, {"a.md": (KNOWLEDGE / "a.md").read_text() + "By hand.\n"})
+    (KNOWLEDGE / "b.md").unlink()
+    result = release()
+    assert documents(result)["a.md"].body.endswith("By hand.\n") and "b.md" not in documents(result)
+    assert len(notes(result, "WORKSPACE_EDITED")) == 2
+    assert release(bump=None).package_digest == result.package_digest
+    assert [Path(issue.path).name for issue in problems({}, bump="minor")] == ["a.md"]
+    (KNOWLEDGE / "a.md").unlink()
+    assert documents(pack({}, bump="minor"))["a.md"].body == PAGES["a.md"]
+
+
+def test_a_source_that_is_gone_is_an_error():
+    pack(PAGES)
+    os.rename("docs", "elsewhere")
+    with pytest.raises(octx.OctxUsageError, match="is gone"):
+        release()
+
+
+def test_source_date_epoch_dates_a_new_release(monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    assert pack(PAGES).created_at == "2023-11-14T22:13:20Z"
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1800000000")
+    assert (pack({}).created_at, release().created_at) == ("2023-11-14T22:13:20Z", "2027-01-15T08:00:00Z")
+
+
+def test_a_dry_run_reports_the_same_and_writes_nothing():
+    write(Path("docs"), PAGES)
+    for change in ({}, {"a.md": "new", "d.mdx": "", ".e.md": ""}):
+        before = tree(write(Path("docs"), change).parent)
+        planned = pack({}, dry_run=True, bump="minor")
+        assert (planned.status, tree(Path())) == ("planned", before)
+        assert planned.summary == pack({}, bump="minor").summary
+
+
+def test_a_workspace_without_a_source_only_gains_keys():
+    pages = {".hidden.md": "a", "draft.md": "---\ndraft: true\nop: =\n---\nb", "toml.md": "+++\na = 1\n+++\n"}
+    write(Path("ws/knowledge"), pages)
+    first = octx.create_octx("ws")
+    assert {name: doc.body for name, doc in documents(first).items()} == pages | {"draft.md": "b"}
+    assert tree(Path("ws/knowledge")) == {name: doc.raw for name, doc in documents(first).items()}
+    write(Path("other"), {".octx/state.json": Path("ws/.octx/state.json").read_bytes(), "knowledge/draft.md": "new"})
+    second = octx.create_octx("other", version="1.0.1")
+    assert (second.asset_id, second.document_ids["knowledge/draft.md"]) == (
+        first.asset_id,
+        first.document_ids["knowledge/draft.md"],
+    )
+
+
+@pytest.mark.parametrize("state", [b"", b"[]", b'{"asset": 1}', b"<<<<<<< HEAD", b'{"state_version": 99}'])
+def test_a_damaged_state_is_named_and_kept(state):
+    write(Path(), {STATE: state})
+    with pytest.raises(octx.OctxError) as caught:
+        pack(PAGES)
+    assert (caught.value.code, STATE.read_bytes()) == ("OCTX_STATE_INVALID", state)
+
+
+@pytest.fixture
+def unpacked():
+    """Someone else's Package, with an unknown field, an unknown capability and an extension."""
+    write(Path("docs.octx-workspace"), {"extensions/com.example/1.0/x.bin": b"\0\xff"})
+    files = entries(pack(PAGES).output)
+    manifest = json.loads(files["manifest.json"]) | {
+        "signed_by": "them",
+        "capabilities": {"future": {"version": "1.0"}},
+    }
+    manifest["release"]["package_digest"] = octx.package_digest(manifest)
+    octx.unpack_octx(rezip("theirs.octx", files | {"manifest.json": json.dumps(manifest)}), "theirs")
+    return manifest
+
+
+def test_an_unpacked_package_repacks_losslessly(unpacked):
+    write(Path("theirs"), {"knowledge/.DS_Store": "", "extensions/com.example/1.0/.DS_Store": ""})
+    result = octx.create_octx("theirs", output="again.octx")
+    assert result.package_digest == unpacked["release"]["package_digest"]
+    assert entries("again.octx") == entries("theirs.octx")
+    assert len(result.document_ids) == 3 and not Path("theirs/.octx").exists()
+
+
+def test_a_changed_unpacked_package_must_be_derived(unpacked):
+    with pytest.raises(octx.DerivationRequired, match="another version"):
+        octx.create_octx("theirs", version="9.0.0")
+    write(Path("theirs"), {"knowledge/mine.md": "# Mine\n"})
+    with pytest.raises(octx.DerivationRequired, match=r"added knowledge/mine\.md"):
+        octx.create_octx("theirs")
+    result = octx.create_octx("theirs", derive=True, output="mine.octx")
+    manifest = json.loads(entries(result.output)["manifest.json"])
+    origin = {
+        "asset_id": unpacked["asset"]["id"],
+        "version": "1.0.0",
+        "package_digest": unpacked["release"]["package_digest"],
+    }
+    assert manifest["asset"]["derived_from"] == origin and result.asset_id != origin["asset_id"]
+    assert not {"signed_by", "capabilities"} & manifest.keys()
+    assert "extensions/com.example/1.0/x.bin" in entries(result.output)
+    later = octx.create_octx("theirs", bump="patch")
+    assert octx.inspect_octx(later.output)["asset"]["derived_from"] == origin
