@@ -51,7 +51,7 @@ class ChatModel:
     """The `Executor` for an OpenAI-compatible endpoint. Threads may share it."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.model = endpoint.model
+        self.model, self.concurrency = endpoint.model, endpoint.concurrency
         self._endpoint = endpoint
 
     def execute(self, request: ChatRequest) -> Outcome:
@@ -96,7 +96,7 @@ class ChatModel:
 
 
 def configured_model() -> ChatModel | None:
-    """The model that `OCTX_SAG_LLM_URL`, `_MODEL`, `_KEY` and `_TIMEOUT` name, if they name one.
+    """The model that the `OCTX_SAG_LLM_*` variables name, if they name one.
 
     Raises:
         SagError: A variable is missing or malformed.

@@ -60,7 +60,7 @@ class Outcome:
         """Whether the same call may succeed later."""
         if self.status == "http_error":
             return self.http_status in (408, 409, 429) or (self.http_status or 0) >= 500
-        return self.status in ("timeout", "connection_error")
+        return self.status in ("timeout", "connection_error", "unreadable")
 
     def describe(self) -> str:
         """One line for a person."""
@@ -84,16 +84,17 @@ class Endpoint:
     model: str
     key: str = field(default="", repr=False)
     timeout: float = 120
+    concurrency: int = 4
 
     @classmethod
     def from_environment(cls, prefix: str) -> Self | None:
-        """Read `<prefix>_URL`, `_MODEL`, `_KEY` and `_TIMEOUT`. None when neither of the first two is set.
+        """Read `<prefix>_URL`, `_MODEL`, `_KEY`, `_TIMEOUT` and `_CONCURRENCY`. None without the first two.
 
         Raises:
             SagError: A variable is missing or malformed.
         """
-        url, model, key, timeout = (
-            os.environ.get(f"{prefix}_{name}", "").strip() for name in ("URL", "MODEL", "KEY", "TIMEOUT")
+        url, model, key, timeout, calls = (
+            os.environ.get(f"{prefix}_{name}", "").strip() for name in ("URL", "MODEL", "KEY", "TIMEOUT", "CONCURRENCY")
         )
         if not url and not model:
             return None
@@ -105,7 +106,9 @@ class Endpoint:
             raise SagError(f"{prefix}_KEY holds a character that no header can carry.", code="OCTX_SAG_SETTING")
         if not (seconds := _seconds(timeout) if timeout else cls.timeout):
             raise SagError(f"{prefix}_TIMEOUT must be a positive number of seconds.", code="OCTX_SAG_SETTING")
-        return cls(url, model, key, seconds)
+        if calls and not (calls.isdecimal() and 0 < int(calls) <= 256):
+            raise SagError(f"{prefix}_CONCURRENCY must be a number from 1 to 256.", code="OCTX_SAG_SETTING")
+        return cls(url, model, key, seconds, int(calls or cls.concurrency))
 
     @cached_property
     def client(self) -> openai.OpenAI:

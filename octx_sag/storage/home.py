@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -10,7 +11,14 @@ from typing import Self
 
 from octx_sag.storage.migrations import migrate
 
-_BUSY_SECONDS = 120
+_BUSY_SECONDS = 600  # a large install holds the write lock for as long as it indexes text
+_PRAGMAS = (
+    "page_size = 16384",  # chunks and vectors fill small pages badly
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "cache_size = -32768",  # KiB
+    "journal_size_limit = 16777216",  # bytes; the log of an install is as large as its index
+)
 
 
 class Home:
@@ -60,11 +68,29 @@ class Home:
         # The store holds private quotes and drafts.
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         db = sqlite3.connect(self.store_path, timeout=_BUSY_SECONDS, isolation_level=None)
-        db.row_factory = sqlite3.Row
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            db.execute(f"PRAGMA {pragma}")
-        migrate(db, self.store_path)
+        try:
+            db.row_factory = sqlite3.Row
+            for pragma in _PRAGMAS:
+                db.execute(f"PRAGMA {pragma}")
+            _use_wal(db)
+            migrate(db, self.store_path)
+        except BaseException:
+            db.close()
+            raise
         return db
+
+
+def _use_wal(db: sqlite3.Connection) -> None:
+    # When two processes create the store at once, SQLite fails one of them instead of making it wait.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _platform_home() -> Path:

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from octx_sag.storage.home import Home
+from tests.sag.packages import Publisher
 from tests.sag.stub_server import StubServer
 
 
@@ -50,3 +51,9 @@ def local_model(monkeypatch):
 def _no_download(_own_settings, monkeypatch):
     """Keep the default embedder, and so the network, out of every test that does not ask for `local_model`."""
     monkeypatch.setenv("OCTX_SAG_EMBED_LOCAL", "off")
+
+
+@pytest.fixture
+def publisher(tmp_path):
+    """The workspace of an Asset named handbook."""
+    return Publisher(tmp_path / "publisher")

@@ -1,0 +1,246 @@
+"""`octx-sag install`, and the commands that look after Installations."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from octx.terminal import printable
+from octx_sag.cli.common import emit, is_interactive, notify, with_home
+from octx_sag.errors import ConfirmationRequired
+from octx_sag.storage.home import Home
+
+if TYPE_CHECKING:
+    from octx_sag.installation.install import InstallResult
+    from octx_sag.storage.installations import Installation
+
+Result = TypeVar("Result")
+
+rules_option = click.option("--rules", type=click.Choice(["core", "sag"]), help="The rule set. Default: OCTX_RULES.")
+confirm_option = click.option(
+    "--confirm",
+    multiple=True,
+    type=click.Choice(["conflict", "rollback", "rebuild", "recover"]),
+    help="Agree to this beforehand. Repeat it for several.",
+)
+_no_embed_option = click.option("--no-embed", is_flag=True, help="Make no vectors now; `reindex` makes them later.")
+
+
+def with_confirmations(attempt: Callable[[Collection[str]], Result], confirmed: Collection[str]) -> Result:
+    """Call `attempt`. On a terminal, ask for each confirmation that it lacks and call it again; a no exits 3."""
+    while True:
+        try:
+            return attempt(confirmed)
+        except ConfirmationRequired as error:
+            if not is_interactive():
+                raise
+            for needed in error.plan["confirmations"]:
+                if needed["kind"] not in confirmed:
+                    notify(needed["reason"])
+                    if not click.confirm(f"Confirm {needed['kind']}?", err=True):
+                        notify("Nothing changed.")
+                        sys.exit(3)
+                    confirmed = [*confirmed, needed["kind"]]
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notify(record.getMessage())
+
+
+_NOTICES = _Notices()
+
+
+def show_notices() -> None:
+    """Print the adapter's notices and progress beside the result."""
+    log = logging.getLogger("octx_sag")
+    log.addHandler(_NOTICES)
+    log.setLevel(logging.INFO)
+
+
+@click.command()
+@click.argument("package", metavar="PKG")
+@rules_option
+@confirm_option
+@_no_embed_option
+@with_home
+def install(home: Home, package: str, rules: str | None, confirm: tuple[str, ...], no_embed: bool) -> None:
+    """Validate a Package, install or upgrade its Asset, and index it.
+
+    A lower version, a Release Conflict, an invalid structure and an invalid Package each need a confirmation.
+    Without a terminal the command prints its plan, changes nothing and exits 3.
+
+    \b
+        octx-sag install handbook-1.0.0.octx
+    """
+    from octx_sag.installation.install import import_octx
+
+    show_notices()
+    _print_result(
+        with_confirmations(
+            lambda given: import_octx(home, package, rules=rules, confirm=given, embed=not no_embed), confirm
+        )
+    )
+
+
+@click.command("list")
+@with_home
+def list_command(home: Home) -> None:
+    """List the Installations."""
+    from octx_sag.installation.catalog import list_installations
+
+    installed = list_installations(home)
+    rows = [(each.name, each.release.version, each.state, each.asset_id, ", ".join(each.tags)) for each in installed]
+    text = _table([("NAME", "VERSION", "STATE", "ASSET", "TAGS"), *rows])
+    empty = "Nothing is installed. `octx-sag install PKG` adds a Package."
+    emit({"installations": [each.to_dict() for each in installed]}, text if rows else empty)
+
+
+@click.command()
+@click.argument("asset")
+@with_home
+def show(home: Home, asset: str) -> None:
+    """Show an Installation, and how much of it is indexed."""
+    from octx_sag.installation.catalog import describe_installation
+
+    details = describe_installation(home, asset)
+    found, release = details.installation, details.installation.release
+    source = release.derived_from
+    rows = [
+        ("Name", f"{found.name} (published as {release.name})" if found.local_name else found.name),
+        ("Asset", found.asset_id),
+        ("Derived from", f"{source['asset_id']} {source['version']}" if source else ""),
+        ("Version", f"{release.version}, created {release.created_at}"),
+        ("Digest", release.package_digest),
+        ("Tags", ", ".join(found.tags)),
+        ("State", _state(found)),
+        ("Contents", f"{details.documents:,} documents, {found.chunks:,} chunks"),
+        ("Structure", f"{details.structure}, under the {release.rules} rules"),
+        ("Extracted", f"{details.extracted:,} chunks" if details.extracted else ""),
+        ("Vectors", f"{details.embedded:,} from {details.embedding_model}" if details.embedded else "none"),
+        ("Package", str(details.package_path)),
+    ]
+    emit(details.to_dict(), _table([row for row in rows if row[1]]))
+
+
+@click.command()
+@click.argument("asset")
+@with_home
+def history(home: Home, asset: str) -> None:
+    """List every switch of an Installation, oldest first."""
+    from octx_sag.installation import catalog
+
+    asset_id = catalog.get_installation(home, asset).asset_id
+    entries = catalog.history(home, asset_id)
+    rows = [(each.at, each.action, each.version, each.package_digest, ", ".join(each.confirmed)) for each in entries]
+    text = _table([("WHEN", "ACTION", "VERSION", "DIGEST", "CONFIRMED"), *rows])
+    emit({"asset_id": asset_id, "history": [each.to_dict() for each in entries]}, text)
+
+
+@click.command()
+@click.argument("asset")
+@click.option("--to", metavar="RELEASE", help="A version or digest from `history`. Default: the one before this.")
+@_no_embed_option
+@with_home
+def rollback(home: Home, asset: str, to: str | None, no_embed: bool) -> None:
+    """Switch an Installation back to a kept Release.
+
+    \b
+        octx-sag rollback handbook --to 1.0.0
+    """
+    from octx_sag.installation import install
+
+    show_notices()
+    _print_result(install.rollback(home, asset, to=to, embed=not no_embed))
+
+
+@click.command()
+@click.argument("asset")
+@with_home
+def reindex(home: Home, asset: str) -> None:
+    """Resume indexing: make the vectors and events that are missing."""
+    from octx_sag.installation import install
+
+    show_notices()
+    found = install.reindex(home, asset)
+    emit(found.to_dict(), f"{found.name} {found.release.version} is {_state(found)}.")
+
+
+@click.command()
+@click.argument("asset")
+@with_home
+def uninstall(home: Home, asset: str) -> None:
+    """Remove an Installation with its history and kept Packages."""
+    from octx_sag.installation import install
+
+    show_notices()
+    gone = install.uninstall(home, asset)
+    emit({"action": "uninstalled", "asset_id": gone.asset_id}, f"Uninstalled {gone.name} {gone.release.version}.")
+
+
+@click.command()
+@click.argument("asset")
+@click.option("--name", help='A local name. "" removes it.')
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Add a tag.")
+@click.option("--untag", "untags", multiple=True, metavar="TAG", help="Remove a tag.")
+@with_home
+def label(home: Home, asset: str, name: str | None, tags: tuple[str, ...], untags: tuple[str, ...]) -> None:
+    """Give an Installation a local name and tags, which survive upgrades.
+
+    \b
+        octx-sag label "Team Handbook" --name handbook --tag people
+    """
+    from octx_sag.installation import catalog
+
+    found = catalog.label(home, asset, name=name, add_tags=tags, remove_tags=untags)
+    emit(found.to_dict(), f"{found.name}: {', '.join(found.tags) or 'no tags'}")
+
+
+@click.command()
+@click.argument("asset")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The Package to write.")
+@click.option("--derive", is_flag=True, help="Write a Derived Asset, with the local structure and vectors.")
+@click.option("--documents-only", is_flag=True, help="Leave out structure, vectors and extensions.")
+@rules_option
+@with_home
+def export(home: Home, asset: str, output: str, derive: bool, documents_only: bool, rules: str | None) -> None:
+    """Write the installed Package, or a Derived Asset of it.
+
+    \b
+        octx-sag export handbook -o handbook.octx
+        octx-sag export handbook -o enriched.octx --derive --rules sag
+    """
+    from octx_sag.installation.export import export_octx
+
+    result = export_octx(home, asset, output, derive=derive, documents_only=documents_only, rules=rules)
+    contents = " and ".join(["documents", *result.capabilities]) if len(result.capabilities) < 2 else "all layers"
+    kind = f"a Derived Asset with {contents}" if result.derived else "the Package as it was installed"
+    lines = [f"Wrote {result.output}: {kind}.", f"{result.asset_id} {result.version} {result.package_digest}"]
+    emit(result.to_dict(), "\n".join([*lines, *result.notes]))
+
+
+def _print_result(result: InstallResult) -> None:
+    headline = {
+        "installed": f"Installed {result.name} {result.version}",
+        "upgraded": f"Upgraded {result.name} to {result.version}",
+        "switched": f"Switched {result.name} to {result.version}",
+        "unchanged": f"{result.name} {result.version} is already installed",
+    }[result.action]
+    lines = [f"{headline} ({result.asset_id}).", *(f"  {change}" for change in result.knowledge_changes), *result.notes]
+    emit(result.to_dict(), "\n".join([*lines, f"It is {_state(result)}."]))
+
+
+def _state(subject: Installation | InstallResult) -> str:
+    if subject.state == "ready":
+        return "ready"
+    return f"{subject.state}{f': {subject.reason}' if subject.reason else ''}. Run `octx-sag reindex` to finish"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    cells = [[printable(" ".join(cell.splitlines())) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,62 @@
+"""`octx-sag search`."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from octx_sag.cli.common import emit, notify, with_home
+from octx_sag.cli.installations import show_notices
+from octx_sag.errors import SagError
+from octx_sag.storage.home import Home
+
+if TYPE_CHECKING:
+    from octx_sag.search.pipeline import Hit
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="QUERY")
+@click.option("--queries", type=click.File(encoding="utf-8-sig"), metavar="FILE", help="One query a line; - is stdin.")
+@click.option("--asset", "assets", multiple=True, metavar="ASSET", help="Search only this one. Repeat it for several.")
+@click.option("-k", "count", type=click.IntRange(min=1), default=5, show_default=True, help="How many results.")
+@with_home
+def search(home: Home, words: tuple[str, ...], queries: TextIO | None, assets: tuple[str, ...], count: int) -> None:
+    """Find the passages that answer a question.
+
+    The query is plain text, with no operators. Put -- before one that starts with a dash.
+
+    \b
+        octx-sag search "Who approves a production deploy?"
+        octx-sag search --queries questions.txt --asset handbook --json
+    """
+    from octx_sag.search import pipeline
+
+    if bool(words) == bool(queries):
+        raise click.UsageError("Give either a QUERY or --queries FILE.")
+    show_notices()
+    noted: set[str] = set()
+    for query in _lines(queries) if queries else [" ".join(words)]:
+        found = pipeline.search(home, query, assets=assets, k=count)
+        for note in found.notes:
+            if note not in noted:
+                notify(note)
+        noted.update(found.notes)
+        text = "\n\n".join(_describe(rank, hit) for rank, hit in enumerate(found.results, 1)) or "Nothing matches."
+        emit(found.to_dict(), f"== {query}\n\n{text}\n" if queries else text)
+
+
+def _lines(file: TextIO) -> list[str]:
+    try:
+        return [line.strip() for line in file if line.strip()]
+    except UnicodeDecodeError:
+        raise SagError(f"{file.name} is not UTF-8. Save it as UTF-8.", path=file.name) from None
+
+
+def _describe(rank: int, hit: Hit) -> str:
+    source = f"{hit.name} {hit.version}, {hit.path}, score {hit.score:.2f}"
+    via = f", via {', '.join(hit.via)}" if hit.via else ""
+    return (
+        f"{rank}. {hit.heading or hit.title}\n   ({source}{via})\n{textwrap.indent(hit.text, '   | ', lambda _: True)}"
+    )

@@ -1,0 +1,1 @@
+"""Installations: plan, install, look after and export them."""

@@ -1,0 +1,109 @@
+"""What search holds in memory of each Installation, so that a warm query reads little from the store.
+
+A view is tied to the generations that the caller's snapshot shows, so it always agrees with that snapshot.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from octx_sag.search.ranking import Positions, Scores
+from octx_sag.storage import enrichments, index
+from octx_sag.storage.home import Home
+from octx_sag.storage.installations import Installation
+
+_PAGE = 2048
+
+
+def numbers(text: str) -> NDArray[np.int64]:
+    """The integers that the store joined with commas."""
+    return np.fromstring(text, np.int64, sep=",")
+
+
+class Lookup:
+    """From the key of an entity or a name to the positions of its chunks."""
+
+    def __init__(self, db: sqlite3.Connection, chunks: NDArray[np.int64], column: str) -> None:
+        pages = [index.link_columns(db, first, last, column) for first, last in _pages(chunks)]
+        owners = np.concatenate([np.repeat(numbers(keys), numbers(sizes)) for keys, sizes, _ in pages])
+        keys = np.frombuffer(b"".join(lists for _, _, lists in pages), "<i8")
+        order = np.argsort(keys)
+        self._keys, self._positions = keys[order], np.searchsorted(chunks, owners)[order]
+
+    def find(self, keys: Sequence[int]) -> dict[int, Positions]:
+        """The positions for each of the keys that has any."""
+        wanted = np.array(keys, np.int64)
+        starts, ends = np.searchsorted(self._keys, wanted), np.searchsorted(self._keys, wanted, "right")
+        return {keys[at]: self._positions[starts[at] : ends[at]] for at in np.flatnonzero(ends > starts).tolist()}
+
+
+class Links(NamedTuple):
+    """An Installation's chunks by position, and their links."""
+
+    chunks: NDArray[np.int64]
+    entities: Lookup
+    subjects: Lookup
+    headings: Lookup
+
+
+class View(NamedTuple):
+    """An Installation in memory. `vectors` has a row for each chunk, of NaN if that has no vector."""
+
+    chunk_generation: int
+    vector_stamp: tuple[int, int | None]
+    links: Links
+    vectors: Scores | None
+
+
+_views: WeakKeyDictionary[Home, dict[int, View]] = WeakKeyDictionary()
+_loading = threading.Lock()
+
+
+def view_of(home: Home, db: sqlite3.Connection, installation: Installation, space: enrichments.Space | None) -> View:
+    """The Installation as the snapshot `db` shows it, with the vectors of `space`."""
+    generation, stamp = installation.chunk_generation, (installation.vector_generation, space and space.key)
+    held = _views.get(home, {}).get(installation.key)
+    if held and held[:2] == (generation, stamp):
+        return held
+    with _loading:
+        held = _views.setdefault(home, {}).get(installation.key)
+        if held and held[:2] == (generation, stamp):
+            return held
+        links = held.links if held and held.chunk_generation == generation else _links(db, installation.key)
+        view = View(generation, stamp, links, _vectors(db, links.chunks, space) if space else None)
+        # A reader that began before an upgrade must not push the newer view out.
+        if not held or (held.chunk_generation, held.vector_stamp[0]) <= (generation, stamp[0]):
+            _views[home][installation.key] = view
+        return view
+
+
+def forget_others(home: Home, installed: Sequence[Installation]) -> None:
+    """Free the views of Installations that are gone."""
+    held = _views.get(home, {})
+    for key in set(held) - {each.key for each in installed}:
+        held.pop(key, None)
+
+
+def _links(db: sqlite3.Connection, installation: int) -> Links:
+    chunks = np.sort(numbers(index.chunk_keys(db, installation)))
+    return Links(chunks, *(Lookup(db, chunks, column) for column in Links._fields[1:]))
+
+
+def _vectors(db: sqlite3.Connection, chunks: NDArray[np.int64], space: enrichments.Space) -> Scores:
+    dimensions = space.declaration["dimensions"]
+    matrix = np.full((len(chunks), dimensions), np.nan, np.float32)
+    for first, last in _pages(chunks):
+        keys, vectors = enrichments.vector_columns(db, space, first, last)
+        matrix[np.searchsorted(chunks, numbers(keys))] = np.frombuffer(vectors, "<f4").reshape(-1, dimensions)
+    return matrix
+
+
+def _pages(chunks: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
+    for start in range(0, len(chunks), _PAGE):
+        page = chunks[start : start + _PAGE]
+        yield int(page[0]), int(page[-1])
