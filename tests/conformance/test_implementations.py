@@ -63,8 +63,10 @@ def test_every_disagreement_with_the_peer_is_explained(peer):
 
 def test_the_old_peer_confirms_the_shared_configuration(old_peer):
     report = run(old_peer, "--case", "vectors-shared")
-    # It knows no role files, so it finds the fault in the format layer.
     assert named(report, "failed", "error").keys() == {
+        # It does not split APIVersion into two words.
+        "vectors-shared/word-after-an-acronym",
+        # It knows no role files, so it finds the fault in the format layer.
         "vectors-shared/both-layouts",
         "vectors-shared/role-file-beside-a-configuration",
         "vectors-shared/target-beside-profiles",
