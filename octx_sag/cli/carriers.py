@@ -35,6 +35,7 @@ def _change_options(command: Any) -> Any:
         ),
         click.option("--description", help="What it does, and when to use it."),
         click.option("--remove", multiple=True, metavar="ITEM", help="Leave this item out."),
+        click.option("--object", "objects", multiple=True, help="Add the retained items about this library object."),
         click.option("--tag", "tags", multiple=True, help="Add the retained items that have this tag."),
         click.option("--topic", help="Add the retained items of this topic. With --tag, those that have both."),
         click.option("--item", "--add", "add", multiple=True, metavar="ITEM", help="Add this item."),

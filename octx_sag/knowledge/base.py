@@ -167,7 +167,8 @@ def load_json(data: bytes, source: str | None = None) -> Any:
     try:
         return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
-        raise Refused(f"{source or 'The input'} is not valid JSON: {error}", code=Invalid.code, path=source) from None
+        cause = "remove the Markdown code fence around it" if text.lstrip().startswith("```") else error
+        raise Refused(f"{source or 'The input'} is not valid JSON: {cause}", code=Invalid.code, path=source) from None
 
 
 def json_digest(data: Any) -> str:

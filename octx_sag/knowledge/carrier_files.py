@@ -85,6 +85,8 @@ def main_text_of(file: CarrierFile) -> str:
     if len(file.data) > MAX_MAIN_BYTES:
         raise Refused(f"{file.path} is over the limit of {MAX_MAIN_BYTES // 2**20} MiB.", code="OCTX_SAG_TOO_LARGE")
     text = decode_text(file.data, file.path)
+    if "\r" in text and "\n" not in text:
+        raise Refused(f"{file.path} ends its lines with CR alone. Save it with LF or CRLF.", path=file.path)
     closing = re.search(r"\n---[ \t\r]*(?:\n|\Z)", text) if text.startswith("---") else None
     if closing and closing.start() > MAX_FRONTMATTER_LENGTH:
         message = f"{file.path}: the frontmatter is over the limit of {MAX_FRONTMATTER_LENGTH} characters."

@@ -90,6 +90,7 @@ class CarrierChange(Model):
     Attributes:
         items: The whole selection, in order, in place of the baseline's.
         topic: Add the retained items that have this topic and every one of `tags`. Either may be left out.
+        objects: Add the retained items about these library objects.
         files: The manual text and assets, in place of the baseline's.
     """
 
@@ -98,6 +99,7 @@ class CarrierChange(Model):
     remove: list[str] = Field(default=[])
     topic: str | None = None
     tags: list[str] = Field(default=[])
+    objects: list[str] = Field(default=[])
     description: str | None = None
     files: list[CarrierFile] | None = None
 

@@ -1,14 +1,14 @@
 """Content as a file that a person edits."""
 
-from typing import Any, get_args
+from typing import Any
 
 from octx_sag.knowledge.base import decode_text, load_json
 from octx_sag.knowledge.content import Content
-from octx_sag.knowledge.forms import Form
+from octx_sag.knowledge.schemas import json_schema
 from octx_sag.knowledge.yaml_text import dump_yaml, load_yaml
 
 _NUMBERS = ("year", "month", "day")
-_FORMS = {get_args(form.model_fields["type"].annotation)[0]: form for form in get_args(get_args(Form)[0])}
+_HINT = "# Fill in what applies. Whatever you leave blank is left out.\n"
 
 
 def content_text(content: Content) -> str:
@@ -17,12 +17,12 @@ def content_text(content: Content) -> str:
 
 
 def blank_text(kind: str) -> str:
-    """YAML to fill in, for a form's type or `statements`."""
-    if kind not in _FORMS:
-        return dump_yaml({"title": "", "summary": "", "statements": [{"statement_id": "s1", "text": ""}]})
-    fields = _FORMS[kind].model_fields.items()
-    form = {f.alias or name: "" if f.is_required() else f.default for name, f in fields if f.default is not None}
-    return dump_yaml({"title": "", "summary": "", "form": form | {"type": kind}})
+    """YAML to fill in, for a form's type or `statements`. Each list has one blank entry, to show its shape."""
+    forms = json_schema(Content)["properties"]["form"]["oneOf"]
+    form = next((each for each in forms if each["properties"]["type"]["const"] == kind), None)
+    statement = {"statement_id": "s1", "text": "", "conditions": [""], "exceptions": [""], "unknowns": [""]}
+    body = {"form": _blank(form)} if form else {"statements": [statement]}
+    return _HINT + dump_yaml({"title": "", "summary": "", "central_question": ""} | body)
 
 
 def parse_content(data: bytes, source: str) -> Content:
@@ -36,10 +36,19 @@ def parse_content(data: bytes, source: str) -> Content:
     return Content.parse(_typed(load_yaml(decode_text(data, source), source)), source)
 
 
+def _blank(schema: dict[str, Any]) -> Any:
+    if schema["type"] == "object":
+        return {key: _blank(child) for key, child in schema["properties"].items()}
+    if schema["type"] == "array":
+        return [_blank(schema["items"])]
+    return schema.get("const", schema.get("default", ""))
+
+
 def _typed(data: Any, key: str = "") -> Any:
-    """Make numbers of a date's parts, and treat a key with no value as absent."""
+    """Make numbers of a date's parts, and leave out what is blank."""
     if isinstance(data, dict):
-        return {key: _typed(value, key) for key, value in data.items() if value != ""}
+        fields = {name: _typed(value, name) for name, value in data.items()}
+        return {name: value for name, value in fields.items() if value not in ("", {})} if any(fields.values()) else {}
     if isinstance(data, list):
-        return [_typed(value) for value in data]
+        return [value for value in map(_typed, data) if value not in ("", {})]
     return int(data) if key in _NUMBERS and data.isdecimal() and len(data) < 10 else data

@@ -1,11 +1,13 @@
 """How each form reads as Markdown."""
 
-import calendar
 from collections.abc import Iterable
 from typing import assert_never
 
 from octx_sag.knowledge import forms
 from octx_sag.knowledge.markdown import block, bullets, inline, joined, labelled, numbered, table
+
+# Not from `calendar`, whose names follow the locale: the same content must give the same bytes.
+_MONTHS = "January February March April May June July August September October November December"
 
 
 def form_sections(form: forms.Form) -> dict[str, str]:
@@ -151,5 +153,5 @@ def _dates(chronology: forms.Chronology | None) -> str:
 
 
 def _date(date: forms.HistoricalDate) -> str:
-    parts = (date.day, date.month and calendar.month_name[date.month], date.year, date.era == "bce" and "BCE")
+    parts = (date.day, date.month and _MONTHS.split()[date.month - 1], date.year, date.era == "bce" and "BCE")
     return " ".join(str(part) for part in parts if part)

@@ -13,6 +13,7 @@ from octx_sag.knowledge.yaml_text import load_yaml
 Value = str | list[str]
 
 _FRONTMATTER = r"---[ \t]*(?=\r?\n)(.*?\n)---[ \t]*(?:\r?\n|\Z)"
+_PLAIN = r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w ./;-]*(?<! )"
 
 
 def newline_of(text: str) -> str:
@@ -72,13 +73,11 @@ def yaml_value(value: Value) -> str:
     """`value` on one line, so that any YAML version reads it back as text."""
     if isinstance(value, list):
         return f"[{', '.join(map(yaml_value, value))}]"
+    if value.isprintable() and "--" not in value:
+        return value if re.fullmatch(_PLAIN, value) else "'" + value.replace("'", "''") + "'"
+    quoted = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")
     # Many readers of skills end the frontmatter at the first "---", wherever it stands.
-    risky = "--" in value or not value.isprintable()
-    style = '"' if risky else None if value[:1].isalpha() else "'"
-    listed = yaml.safe_dump(
-        [value], default_flow_style=True, default_style=style, allow_unicode=True, width=sys.maxsize
-    )
-    return listed.strip()[1:-1].replace("---", r"-\x2d\x2d").replace("<!--", r"\x3c!--")
+    return quoted.replace("---", r"-\x2d\x2d").replace("<!--", r"\x3c!--")
 
 
 def _set(block: str, under: str | None, key: str, value: str, newline: str) -> str:

@@ -14,8 +14,10 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
+        # In a block, a person can type ": " or " #" without changing the structure or starting a comment.
+        is_prose = " " in data or "\n" in data or not data.isascii()
         # PyYAML writes the rarer line breaks raw in other styles, and reads them back as "\n".
-        style = '"' if set(data) & set("\x85\u2028\u2029") else "|" if "\n" in data else None
+        style = '"' if set(data) & set("\x85\u2028\u2029") else "|" if is_prose else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

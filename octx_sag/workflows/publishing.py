@@ -161,7 +161,7 @@ def publish_carrier(
             raise OutputExistsError(
                 f"{target} exists and is not this Release. Choose another output.", path=str(target)
             )
-        with open_octx(target, rules=plan.rules) as package:
+        with open_octx(target, validate=False) as package:
             manifest, files = package.manifest, list(package.files)
             refusals = [issue.message for issue in sag_refusals(package)]
     structure = plan.payload.structure

@@ -7,6 +7,7 @@ from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.storage.items import item_id, load_item
 from octx_sag.workflows.items import list_items
+from octx_sag.workflows.sources.library import get_object
 from octx_sag.workflows.sources.lookup import stale_entities
 
 _STALE = "names an entity that has been corrected since"
@@ -21,7 +22,7 @@ def select_items(home: Home, kind: Kind, baseline: list[Pin], change: CarrierCha
     with home.read() as db:
         named = [pin.knowledge_id for pin in baseline] if change.items is None else change.items
         chosen = dict.fromkeys(item_id(db, given) for given in [*named, *change.add])
-        matching = _matching(home, change)
+        matching = _matching(home, change) | _about_objects(home, change.objects)
         removed = {item_id(db, given): given for given in change.remove}
         for key, given in removed.items():
             if key not in chosen and key not in matching:
@@ -52,6 +53,15 @@ def binding_is_stale(home: Home, revision: Revision) -> bool:
     """Whether an entity that the revision names is now held at another revision than it was bound to."""
     analysis = revision.grounding.analysis
     return bool(analysis and stale_entities(home, analysis.analysis_id, analysis.revision, revision.content.entity_ids))
+
+
+def _about_objects(home: Home, objects: list[str]) -> dict[str, None]:
+    found: dict[str, None] = {}
+    for given in objects:
+        if not (selection := get_object(home, given).selection):
+            raise Refused(f"The library object {given} has no item that is retained and up to date.")
+        found |= dict.fromkeys(selection)
+    return found
 
 
 def _matching(home: Home, change: CarrierChange) -> dict[str, None]:

@@ -92,6 +92,7 @@ def test_what_cannot_be_saved(home):
         ([item], {"topic": "Typo"}, "No retained item has the topic 'Typo'"),
         ([item], {"files": []}, "no SKILL.md"),
         ([item], {"files": skill_file("---\nname: other\n---\n")}, "'other', not 'retries'"),
+        ([item], {"files": skill_file("---\rname: retries\r---\r")}, "CR alone"),
         ([item], {"files": skill_file("---\nname: retries\n")}, "closing"),
         ([item], {"files": skill_file("---\na: b\nc: d: e\n---\n")}, "SKILL.md.*line 3"),
         ([item], {"files": skill_file("---\nmetadata:\n  a: [b]\n---\n")}, "maps keys to text"),

@@ -189,7 +189,13 @@ def test_size_limits(home):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b'{"a": 1, "a": 2}', "duplicate"), (b"", "not valid JSON"), ("{}".encode("utf-16"), "UTF-8"), (b"[]", "object")],
+    [
+        (b'{"a": 1, "a": 2}', "duplicate"),
+        (b"", "not valid JSON"),
+        ("{}".encode("utf-16"), "UTF-8"),
+        (b"[]", "object"),
+        (b"```json\n{}\n```", "code fence"),
+    ],
 )
 def test_an_unreadable_file_is_named_with_the_cause(home, data, cause):
     with pytest.raises(Refused, match=f"^drafts.json.*{cause}"):

@@ -81,12 +81,12 @@ def test_guided_review(home, editor):
 
 def test_editing(home, editor):
     item = retained(home).knowledge_id
-    editor("Wait longer", "NO: wait")
+    editor("key_points: []", "key_points: [NO: wait")
     output = run(home, "knowledge", "edit", item, exit_code=1)
-    assert "line 5" in output
+    assert "not valid YAML: line" in output
     assert "NO: wait" in next((home.path / "unsaved").iterdir()).read_text()
-    editor("Wait longer", "等待 longer")
-    assert "+等待 longer" in run(home, "knowledge", "edit", item[-8:])
+    editor("Wait longer", "等待: see #12, longer")
+    assert "+等待: see #12, longer" in run(home, "knowledge", "edit", item[-8:])
     assert "revision 2, candidate" in run(home, "knowledge", "edit", item)
     assert run(home, "knowledge", "retain", item, "--json")["status"] == "retained"
     run(home, "knowledge", "discard", item, "--expect-version", 2, exit_code=1)

@@ -106,6 +106,12 @@ def test_text_survives_yaml(text):
     assert not re.search("---|<!--|\n", line)
 
 
+def test_dates_read_as_dates():
+    chronology = {"start": {"year": 44, "era": "bce", "month": 3, "day": 15}, "end": {"year": 14, "era": "ce"}}
+    form = {"type": "event", "chronology": chronology | {"precision": "range"}}
+    assert page(content(form=form)).endswith("**Date**: 15 March 44 BCE to 14")
+
+
 def test_every_form_survives_the_editor():
     for each in contents(lambda: "2024"):
         assert parse_content(content_text(each).replace("\n", "\r\n").encode("utf-8-sig"), "item.yaml") == each
@@ -114,8 +120,11 @@ def test_every_form_survives_the_editor():
 def test_every_kind_has_a_blank_to_fill_in():
     assert KINDS.split() == [each.kind for each in contents(lambda: "text")]
     for kind in KINDS.split():
-        filled = re.sub("(title|summary|language|text): ''", r"\1: no", blank_text(kind))
+        filled = re.sub("(?m)^(title|summary|  language|  text): ''", r"\1: no", blank_text(kind))
         assert (parse_content(filled.encode(), "new.yaml").kind, "title: no" in filled) == (kind, True)
+    steps = blank_text("procedure").replace("title: ''", "title: Wait").replace("summary: ''", "summary: S")
+    form = parse_content(steps.encode(), "new.yaml").form
+    assert ([step.title for step in form.steps], form.branches) == (["Wait"], [])
 
 
 @pytest.mark.parametrize(

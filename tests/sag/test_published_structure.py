@@ -11,7 +11,7 @@ from octx_sag.knowledge.sources.entities import Correction
 from octx_sag.workflows.items import decide_revision, get_item, revise_item
 from octx_sag.workflows.publishing import publish_carrier
 from octx_sag.workflows.reminders import carrier_reminders
-from octx_sag.workflows.sources import corrections, extraction, links, windows
+from octx_sag.workflows.sources import corrections, extraction, library, links, windows
 from tests.sag.knowledge_builders import carrier, package_bytes, retained, saved
 
 
@@ -102,6 +102,8 @@ def test_equal_names_stay_apart_until_a_person_links_them(home, extract, publish
     suggestion = {"verdict": "same_object", "rationale": "CANARY", "mentions": ["a1", "b1"]}
     links.answer_link(home, review.review_id, json.dumps(suggestion))
     links.accept_link(home, review.review_id, reason="CANARY", confirm=True)
+    [linked] = library.list_objects(home).items
+    assert {pin.title for pin in carrier(home, name="about", objects=[linked.object_id]).pins} == {"Two", "Three"}
     edited(home, items[0], lambda data: data["statements"][0].update(text="The cache expires hourly."))
     saved(home)
     release = publish(bump="minor")
