@@ -1,7 +1,8 @@
 """Source windows, extractions and entity analyses in the store. Analysis revisions are only ever added."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from octx_sag.errors import NotFound
 from octx_sag.knowledge.sources.entities import Analysis
@@ -10,6 +11,9 @@ from octx_sag.knowledge.sources.links import recall_keys
 from octx_sag.knowledge.sources.windows import Window
 from octx_sag.storage.ids import resolve_id, short_id
 from octx_sag.storage.records import decode
+
+# The key holds the row itself, so no entry can go stale.
+_decode_shared: Callable[..., Analysis] = lru_cache(maxsize=8)(decode)
 
 
 def window_ids(db: sqlite3.Connection) -> Iterator[str]:
@@ -90,8 +94,13 @@ def corrected_analyses(db: sqlite3.Connection) -> list[str]:
     return [row[0] for row in db.execute("SELECT analysis_id FROM analyses WHERE revision > 1 ORDER BY rowid")]
 
 
-def load_analysis(db: sqlite3.Connection, analysis_id: str, revision: int | None = None) -> Analysis:
-    """One revision of an analysis: the head, unless `revision` is given."""
+def load_analysis(
+    db: sqlite3.Connection, analysis_id: str, revision: int | None = None, *, shared: bool = False
+) -> Analysis:
+    """One revision of an analysis: the head, unless `revision` is given.
+
+    A `shared` one may come from a cache, for callers that ask once for each item. No part of it may be handed on.
+    """
     head = db.execute("SELECT revision FROM analyses WHERE analysis_id = ?", (analysis_id,)).fetchone()
     if not head:
         raise NotFound(f"No entity analysis has the ID {analysis_id!r}.")
@@ -100,7 +109,9 @@ def load_analysis(db: sqlite3.Connection, analysis_id: str, revision: int | None
         raise NotFound(f"The entity analysis {short_id(analysis_id)} has no revision {number}.")
     query = "SELECT body FROM analysis_revisions WHERE analysis_id = ? AND revision = ?"
     row = db.execute(query, (analysis_id, number)).fetchone()
-    return decode(Analysis, row, f"Revision {number} of the entity analysis {short_id(analysis_id)}")
+    return (_decode_shared if shared else decode)(
+        Analysis, row, f"Revision {number} of the entity analysis {short_id(analysis_id)}"
+    )
 
 
 def add_analysis(db: sqlite3.Connection, analysis: Analysis) -> None:

@@ -12,7 +12,7 @@ from octx_sag.knowledge.sources.windows import Passage, SourceState, passage
 from octx_sag.storage import library, sources
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
-from octx_sag.workflows.sources.origins import source_state
+from octx_sag.workflows.sources.origins import source_checker
 from octx_sag.workflows.sources.pages import Page, read_page
 
 
@@ -51,7 +51,8 @@ class Catalog:
         self._db = db
         self.analysis = cache(lambda analysis_id: sources.load_analysis(db, analysis_id))
         self.window = cache(lambda window_id: sources.load_window(db, window_id))
-        self._source = cache(lambda window_id: source_state(home, self.window(window_id)))
+        check = source_checker(home)
+        self._source = cache(lambda window_id: check(self.window(window_id)))
 
     def locate(self, given: str) -> tuple[Analysis, Entity]:
         """A current entity and the head of its analysis.

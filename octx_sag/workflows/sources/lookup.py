@@ -35,7 +35,7 @@ def published_entities(
     """
     published = {}
     with home.read() as db:
-        analysis = sources.load_analysis(db, analysis_id, analysis_revision)
+        analysis = sources.load_analysis(db, analysis_id, analysis_revision, shared=True)
         for entity in filter(None, map(analysis.find, entity_ids)):
             owner = library.owner_of(db, entity.entity_id)
             held = (
@@ -58,10 +58,8 @@ def published_entities(
 def stale_entities(home: Home, analysis_id: str, analysis_revision: int, entity_ids: Iterable[str]) -> list[str]:
     """Those of `entity_ids` that the catalog or the library now holds at another revision than the binding does."""
     with home.read() as db:
-        head = sources.load_analysis(db, analysis_id)
-        bound = (
-            head if head.revision == analysis_revision else sources.load_analysis(db, analysis_id, analysis_revision)
-        )
+        head = sources.load_analysis(db, analysis_id, shared=True)
+        bound = sources.load_analysis(db, analysis_id, analysis_revision, shared=True)
         return [each for each in entity_ids if is_stale(bound.find(each), head.find(each), library.owner_of(db, each))]
 
 

@@ -1,6 +1,7 @@
 """Read the source of a window: a file, or a document of an installed Package."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from octx_sag.errors import NotFound, Refused
@@ -47,6 +48,20 @@ def source_state(home: Home, window: Window) -> SourceState:
         return _compare(home, window)
     except OSError as error:
         return SourceState(status="invalid_source", detail=str(error))
+
+
+def source_checker(home: Home) -> Callable[[Window], SourceState]:
+    """`source_state` for one list. The windows of one long log share a single reading of it."""
+    available: dict[tuple[Origin, str], SourceState] = {}
+
+    def check(window: Window) -> SourceState:
+        key = (window.origin, window.source_version)
+        state = available[key] if key in available and not window.deleted_at else source_state(home, window)
+        if state.status == "available":
+            available[key] = state
+        return state
+
+    return check
 
 
 def require_source(home: Home, window: Window) -> None:

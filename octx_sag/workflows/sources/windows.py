@@ -10,7 +10,7 @@ from octx_sag.knowledge.sources.excerpts import select
 from octx_sag.knowledge.sources.windows import LineRange, Origin, Selection, SourceFormat, SourceState, Window
 from octx_sag.storage import sources as store
 from octx_sag.storage.home import Home
-from octx_sag.workflows.sources.origins import read_file, read_installed, require_source, source_state
+from octx_sag.workflows.sources.origins import read_file, read_installed, require_source, source_checker, source_state
 from octx_sag.workflows.sources.pages import Page, read_page
 from octx_sag.workflows.writes import now, replayable
 
@@ -84,11 +84,16 @@ def get_window(home: Home, window: str) -> WindowDetail:
 
 def list_windows(home: Home, *, limit: int | None = 50, offset: int = 0) -> Page[WindowSummary]:
     """The windows, newest first."""
+    check = source_checker(home)
 
     def summary(window_id: str) -> WindowSummary:
-        window = get_window(home, window_id)
-        shared = {name: value for name, value in window if name in WindowSummary.model_fields}
-        return WindowSummary(**shared, excerpt_count=len(window.excerpts))
+        window = store.load_window(db, window_id)
+        return WindowSummary(
+            **window.model_dump(include={"window_id", "origin", "lines", "created_at"}),
+            excerpt_count=len(window.excerpts),
+            source=check(window),
+            analysis_id=store.analysis_of_window(db, window_id),
+        )
 
     with home.read() as db:
         return read_page(store.window_ids(db), summary, limit, offset)
