@@ -137,7 +137,7 @@ def answer(home: Home, review: str, file: str, model: str) -> None:
     """Hand in your own assistant's suggestion, or one recovered after a crash."""
     from octx_sag.workflows.sources.links import answer_link
 
-    _report(answer_link(home, review, read_answer(file), model=model), "awaiting_review")
+    _report(answer_link(home, review, read_answer(file), model=model), "awaiting_review", file=file)
 
 
 @link.command()
@@ -243,8 +243,8 @@ def _sides(left: "Side", right: "Side") -> str:
     return "\n\n".join(blocks)
 
 
-def _report(review: "LinkReview", *hoped_for: str) -> None:
-    emit_outcome(review.to_dict(), _describe(review), bool(hoped_for) and review.state not in hoped_for)
+def _report(review: "LinkReview", *hoped_for: str, file: str | None = None) -> None:
+    emit_outcome(review.to_dict(), _describe(review), bool(hoped_for) and review.state not in hoped_for, file)
 
 
 def _describe(review: "LinkReview") -> str:

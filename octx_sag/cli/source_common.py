@@ -52,9 +52,9 @@ def read_answer(path: str) -> str:
         raise Refused(f"{path} is not UTF-8 text. Save it as UTF-8.", path=path) from None
 
 
-def emit_outcome(data: object, text: str, failed: bool) -> None:
-    """Print a record that was stored either way, and exit 1 if it tells of a failure."""
-    emit(data, text)
+def emit_outcome(data: object, text: str, failed: bool, file: str | None = None) -> None:
+    """Print a record that was stored either way. If it tells of a failure, name any handed-in `file` and exit 1."""
+    emit(data, f"{file}: {text}" if failed and file else text)
     if failed:
         sys.exit(1)
 

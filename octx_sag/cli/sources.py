@@ -17,6 +17,7 @@ from octx_sag.cli.source_common import (
     source_line,
     yes_option,
 )
+from octx_sag.errors import Refused
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
@@ -156,9 +157,13 @@ def admit(home: Home, window: str, file: str, model: str, dry_run: bool) -> None
     from octx_sag.workflows.sources.extraction import admit_answer, preview_admission
 
     if not dry_run:
-        _report(admit_answer(home, window, read_answer(file), model=model))
+        _report(admit_answer(home, window, read_answer(file), model=model), file)
         return
-    admission = preview_admission(home, window, read_answer(file))
+    text = read_answer(file)
+    try:
+        admission = preview_admission(home, window, text)
+    except Refused as error:
+        raise Refused(f"{file}: {error.message}", code=error.code, path=file) from None
     tally = _tally(len(admission.entities), len(admission.knowledge), admission.rejections)
     emit(admission.to_dict(), f"Would admit {tally}")
 
@@ -215,8 +220,8 @@ def _excerpts(selection: "Selection") -> str:
     return "\n".join([*selection.limitations, *blocks])
 
 
-def _report(extraction: "Extraction") -> None:
-    emit_outcome(extraction.to_dict(), _describe(extraction), extraction.state != "admitted")
+def _report(extraction: "Extraction", file: str | None = None) -> None:
+    emit_outcome(extraction.to_dict(), _describe(extraction), extraction.state != "admitted", file)
 
 
 def _describe(extraction: "Extraction") -> str:

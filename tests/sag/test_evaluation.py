@@ -205,6 +205,16 @@ def test_cancelling_from_elsewhere_stops_before_the_next_call(home, llm):
     assert ([each.outcome.text for each in evaluation_outputs(home, key)], len(llm.chat_calls)) == (["late"], 1)
 
 
+def test_ctrl_c_cancels(home):
+    def interrupt(request):
+        raise KeyboardInterrupt
+
+    key = preview_evaluation(home, OLD, NEW, samples(2), Scripted(interrupt)).evaluation_id
+    with pytest.raises(KeyboardInterrupt):
+        run_evaluation(home, key, Scripted(interrupt), confirm=True)
+    assert (get_evaluation(home, key).state, get_evaluation(home, key).sent) == ("cancelled", 1)
+
+
 def test_saved_evaluated_adopted_and_published_are_separate_facts(home, tmp_path):
     def facts():
         versions = carrier_facts(home, "retries").versions

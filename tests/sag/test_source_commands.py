@@ -4,6 +4,8 @@ import json
 import runpy
 from pathlib import Path
 
+import pytest
+
 from octx import open_octx, validate_octx
 from octx_sag.search.pipeline import search
 from octx_sag.storage.home import Home
@@ -93,6 +95,15 @@ def test_a_failed_call_exits_1_and_can_be_read(home, llm):
     review = data(home, "link", "prepare", tern(home), tern(home))["review_id"]
     assert "execution_failed" in run(home, "link", "run", review, exit_code=1)
     assert "rejected" in run(home, "link", "reject", review, "--reason", "No.")
+
+
+@pytest.mark.parametrize("saved", [b"Sure! Here it is.", answer().encode("utf-16")])
+def test_a_bad_answer_file_is_named(home, tmp_path, saved):
+    (tmp_path / "reply.json").write_bytes(saved)
+    window, review = text_window(home, "Tern").window_id, data(home, "link", "prepare", tern(home), tern(home))
+    for command in (["source", "admit", window], ["source", "admit", "--dry-run", window]):
+        assert "reply.json" in run(home, *command, tmp_path / "reply.json", exit_code=1)
+    assert "reply.json" in run(home, "link", "answer", review["review_id"], tmp_path / "reply.json", exit_code=1)
 
 
 def test_source_text_cannot_drive_the_terminal(home):

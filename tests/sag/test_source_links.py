@@ -1,6 +1,8 @@
 """Link review: recall, the journal, and each way in which a review can fail."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -123,6 +125,17 @@ def test_a_suggestion_links_nothing_until_a_person_confirms(home, llm, pair, tmp
     (made,) = list_objects(home).items
     assert (made.label, made.actor, tuple(each.entity_id for each in made.members)) == ("The broker", "mira", pair)
     assert (hits(home, pair[0]), len(llm.chat_calls)) == (set(), 1)
+
+
+def test_threads_that_race_to_run_a_review_send_it_once(home, llm, pair):
+    def attempt(review):
+        with home, suppress(Conflict):
+            return run_link(home, review).state
+
+    llm.default = SAME
+    with ThreadPoolExecutor(6) as pool:
+        ended = list(pool.map(attempt, [prepare_link(home, *pair).review_id] * 6))
+    assert (list(filter(None, ended)), len(llm.chat_calls)) == (["awaiting_review"], 1)
 
 
 def test_a_person_may_overrule_the_suggestion_which_stays(home, pair):
