@@ -1,15 +1,13 @@
 """Write a Package as a `.octx` file, and `repack_octx`, which does so for one that exists."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from octx.container.base import Container
 from octx.container.zip_reader import ZipContainer
-from octx.container.zip_writer import ZipWriter
+from octx.container.zip_writer import write_zip
 from octx.errors import OctxError, OctxSecurityError, OutputExistsError
 from octx.format.limits import ArchiveLimits
 from octx.format.paths import MANIFEST
@@ -33,16 +31,9 @@ def check_output(output: Path, package_digest: str, limits: ArchiveLimits) -> No
     raise OutputExistsError(f"{output} holds {holds}; choose another output, or delete it", path=str(output))
 
 
-def _write(file: BinaryIO, sizes: Mapping[str, int], blocks: Callable[[str], Iterable[bytes]]) -> None:
-    writer = ZipWriter(file)
-    for path, size in sizes.items():
-        writer.add(path, size, partial(blocks, path))
-    writer.finish()
-
-
 def pack_into(file: BinaryIO, files: Container, limits: ArchiveLimits) -> ZipContainer:
     """Write every file of a container as a ZIP, and open what was written."""
-    _write(file, files.sizes, files.blocks)
+    write_zip(file, files.sizes, files.blocks)
     return ZipContainer(file, "the new archive", limits)
 
 
@@ -52,7 +43,7 @@ def write_package(payloads: Payloads, output: Path) -> None:
         path: payloads.size(path) for path in sorted(payloads.manifest.hashes)
     }
     with staged_file(output) as file:
-        _write(file, sizes, lambda path: [payloads.manifest_bytes] if path == MANIFEST else payloads.scan(path))
+        write_zip(file, sizes, lambda path: [payloads.manifest_bytes] if path == MANIFEST else payloads.scan(path))
         # Windows cannot replace a file that is open, and the output may be the source.
         if payloads.container.kind == "zip":
             payloads.container.close()

@@ -5,11 +5,13 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 _AHEAD = 4
+_BATCH_BYTES = 2**22
 
 
 class Task(Generic[T]):
@@ -66,3 +68,17 @@ def read_ahead(blocks: Iterable[bytes]) -> Iterator[bytes]:
     finally:
         abandoned.set()
         room.release()
+
+
+def in_pairs(work: Callable[[bytes], T], blocks: Iterable[bytes]) -> Iterator[tuple[bytes, T]]:
+    """Yield each block with what `work` makes of it. Two threads share the work, a few megabytes at a time."""
+    batch: list[bytes] = []
+    size = 0
+    for block in blocks:
+        batch.append(block)
+        if (size := size + len(block)) >= _BATCH_BYTES:
+            with Task(partial(list, map(work, batch[: len(batch) // 2]))) as first_half:
+                second_half = list(map(work, batch[len(batch) // 2 :]))
+            yield from zip(batch, first_half.result() + second_half, strict=True)
+            batch, size = [], 0
+    yield from zip(batch, map(work, batch), strict=True)

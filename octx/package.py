@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from octx.container import open_container
+from octx.container.base import BLOCK_SIZE
 from octx.container.zip_reader import ZipContainer
 from octx.errors import OctxError, OctxOpenError, OctxUsageError, OctxValidationError
 from octx.format import paths
@@ -67,8 +68,12 @@ class OctxPackage:
         container = payloads_of(self).container
         if not isinstance(container, ZipContainer):
             return None
-        running = hashlib.sha256()
-        for block in container.archive_blocks():
+        running, blocks = hashlib.sha256(), container.archive_blocks()
+        if container.archive_size > 32 * BLOCK_SIZE:
+            from octx.background import read_ahead
+
+            blocks = read_ahead(blocks)
+        for block in blocks:
             running.update(block)
         return f"sha256:{running.hexdigest()}"
 
@@ -216,7 +221,7 @@ def require_valid(package: OctxPackage, rules: str | None = None, *, format_only
     """
     report = package.report
     if not report or (rules and rules != report.rules):
-        report = validate_octx(package, rules=rules)
+        report = _validate(package, rules=rules)
     if not (report.format.valid if format_only else report.valid):
         message = f"{package.source.name} is invalid: {summarize(report.issues)}"
         raise OctxValidationError(message, report, path=str(package.source))
@@ -239,25 +244,27 @@ def validate_octx(
         rules: As for `open_octx`.
         expect_digest: The Package is invalid unless this is its Package Digest.
     """
-    from octx.validation.run import report_of_error, validate_payloads
+    from octx.validation.run import report_of_error
 
     if max_issues is not None and max_issues < 1:
         raise OctxUsageError("max_issues must be at least 1")
     try:
         with borrowed(package_or_source, limits, progress) as package:
-            payloads = payloads_of(package)
-            package.report = validate_payloads(
-                payloads, rules=rules, max_issues=max_issues, expect_digest=expect_digest
-            )
-            return package.report
+            return _validate(package, rules=rules, max_issues=max_issues, expect_digest=expect_digest)
     except OSError as error:
-        return report_of_error(
-            OctxOpenError(error.strerror or str(error), path=error.filename and str(error.filename)), rules
-        )
+        path = error.filename and str(error.filename)
+        return report_of_error(OctxOpenError(error.strerror or str(error), path=path), rules)
     except OctxUsageError:
         raise
     except OctxError as error:
         return report_of_error(error, rules)
+
+
+def _validate(package: OctxPackage, **options: Any) -> ValidationReport:
+    from octx.validation.run import validate_payloads
+
+    package.report = validate_payloads(payloads_of(package), **options)
+    return package.report
 
 
 def sag_refusals(package_or_source: OctxPackage | StrPath) -> tuple[ValidationIssue, ...]:

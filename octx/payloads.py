@@ -17,6 +17,9 @@ Progress = Callable[[int, int], None]
 class Payloads:
     """A container and its manifest.
 
+    Attributes:
+        tap: If set, each file's blocks pass through it as they are read.
+
     Raises:
         OctxOpenError: The manifest is missing, is not a JSON object, or is past a limit.
     """
@@ -25,6 +28,7 @@ class Payloads:
         self.container, self.limits, self.progress = container, limits, progress
         self.manifest_bytes = _read_manifest(container, limits)
         self.manifest = parse_manifest(self.manifest_bytes, limits)
+        self.tap: Callable[[str, Iterator[bytes]], Iterator[bytes]] | None = None
         self._total = sum(container.sizes.values())
         # The running hash after each block of a large file that has matched. With these, a later
         # reading notices a changed block before it hands that block out.
@@ -47,7 +51,7 @@ class Payloads:
         """A whole file, which the limit of that name caps. Raises what `scan` does."""
         if self.size(path) > getattr(self.limits, f"max_{limit}"):
             raise self.limits.exceeded(limit, path)
-        data = self.container.read(path)
+        data = b"".join(self._read(path))
         if self.progress:
             self.progress(len(data), self._total)
         if hashlib.sha256(data).hexdigest() != self.manifest.hashes[path]:
@@ -64,7 +68,7 @@ class Payloads:
         """
         is_large = self.size(path) > BLOCK_SIZE
         running, checkpoints = hashlib.sha256(), []
-        for block in self.container.blocks(path):
+        for block in self._read(path):
             running.update(block)
             if is_large:
                 checkpoints.append(running.digest())
@@ -88,6 +92,10 @@ class Payloads:
         if path not in self._checkpoints:
             self.verify(path)
         return self._checked_blocks(path)
+
+    def _read(self, path: str) -> Iterator[bytes]:
+        blocks = self.container.blocks(path)
+        return self.tap(path, blocks) if self.tap else blocks
 
     def _checked_blocks(self, path: str) -> Iterator[bytes]:
         running, checkpoints = hashlib.sha256(), iter(self._checkpoints[path])

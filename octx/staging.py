@@ -33,16 +33,21 @@ def parents_of(target: Path) -> Iterator[None]:
 
 
 @contextmanager
-def staged_file(target: Path) -> Iterator[BinaryIO]:
-    """Yield a file that is synced and replaces `target` when the block succeeds."""
-    stage = _stage_beside(target)
-    with parents_of(target):
+def staged_file(target: Path, *, beside: Path | None = None) -> Iterator[BinaryIO]:
+    """Yield a file that is synced and replaces `target` when the block succeeds.
+
+    Args:
+        beside: Stage it next to this path instead, and create the target's folder only at the end.
+    """
+    stage = _stage_beside(beside or target)
+    with parents_of(stage):
         try:
             with open(stage, "x+b") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(stage, target)
+            with parents_of(target):
+                os.replace(stage, target)
         finally:
             stage.unlink(missing_ok=True)
 

@@ -1,7 +1,9 @@
 """`unpack_octx`: write a valid Package's files to a folder, all of them or none."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -44,18 +46,25 @@ def unpack_octx(
     """
     target = Path(os.path.abspath(destination))
     require_vacant(target)
-    with borrowed(package_or_source, limits, progress) as package:
-        require_valid(package, rules)
-        payloads = payloads_of(package)
+    with borrowed(package_or_source, limits, progress) as package, staged_directory(target) as stage:
+        tree, payloads = _Tree(stage), payloads_of(package)
+        # Validation reads every file anyway, so the files are staged as it goes.
+        payloads.tap = tree.write
+        try:
+            require_valid(package, rules)
+        finally:
+            payloads.tap = None
         copies = (_linked_images(package) if images else {}) | {path: path for path in package.files}
         made = {paths.MANIFEST: payloads.manifest_bytes}
         if by_document:
             index = list(_document_index(package))
             copies |= {entry["path"]: entry["payload"] for entry in index}
             made["documents/index.jsonl"] = dump_jsonl(index)
-        files = {path: payloads.scan(payload) for path, payload in copies.items()}
-        with staged_directory(target) as stage:
-            _write_tree(stage, files | {path: iter([raw]) for path, raw in made.items()})
+        files = {path: payloads.scan(payload) for path, payload in copies.items() if path not in tree.written}
+        for path, blocks in (files | {path: iter([raw]) for path, raw in made.items()}).items():
+            for _ in tree.write(path, blocks):
+                pass
+        tree.sync()
     return target
 
 
@@ -90,23 +99,42 @@ def _document_index(package: OctxPackage) -> Iterator[Record]:
             }
 
 
-def _write_tree(stage: Path, files: dict[str, Iterator[bytes]]) -> None:
-    for path in files if os.name == "nt" else ():
-        if reason := paths.windows_reason(path):
+class _Tree:
+    """The staged folder. Creating each name exclusively shows where a file system would merge two."""
+
+    def __init__(self, root: Path) -> None:
+        self.written: set[str] = set()
+        self._root = root
+        self._folders = {""}
+        self._lock = threading.Lock()
+
+    def write(self, path: str, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """Write a file while passing its blocks on."""
+        if os.name == "nt" and (reason := paths.windows_reason(path)):
             raise OctxSecurityError(reason, path=path)
-    try:
-        # Creating exclusively shows where a file system would merge two names.
-        for path in sorted(paths.folders_of(files)):
-            os.mkdir(f"{stage}/{path}")
-        for path, blocks in files.items():
-            with open(f"{stage}/{path}", "xb", buffering=2**16) as file:
-                file.writelines(blocks)
-    except FileExistsError:
-        raise OctxSecurityError("this file system takes this name for another in the Package", path=path) from None
-    written = [f"{stage}/{path}" for path in files]
-    shares = [written[start::_SYNC_THREADS] for start in range(min(_SYNC_THREADS, len(written)))]
-    for task in [Task(partial(_sync, share)) for share in shares]:
-        task.result()
+        try:
+            with self._lock:
+                self._make_folder(path.rpartition("/")[0])
+            with open(f"{self._root}/{path}", "xb", buffering=2**13) as file:
+                for block in blocks:
+                    file.write(block)
+                    yield block
+        except (FileExistsError, NotADirectoryError):
+            raise OctxSecurityError("this file system takes this name for another in the Package", path=path) from None
+        self.written.add(path)
+
+    def _make_folder(self, folder: str) -> None:
+        if folder not in self._folders:
+            for missing in sorted(paths.folders_of([f"{folder}/"]) - self._folders):
+                os.mkdir(f"{self._root}/{missing}")
+                self._folders.add(missing)
+
+    def sync(self) -> None:
+        files = [f"{self._root}/{path}" for path in self.written]
+        shares = [files[start::_SYNC_THREADS] for start in range(min(_SYNC_THREADS, len(files)))]
+        with ExitStack() as threads:
+            for task in [threads.enter_context(Task(partial(_sync, share))) for share in shares]:
+                task.result()
 
 
 def _sync(files: Iterable[str]) -> None:

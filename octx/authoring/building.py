@@ -6,10 +6,10 @@ may have seen is never reused. Building a `ready` version again gives the same P
 """
 
 import os
-import shutil
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import BinaryIO
 
 import jiter
 
@@ -62,24 +62,38 @@ class Build:
         return self._result("planned", self._validate(self._files))
 
     def run(self, lock: AbstractContextManager[None]) -> CreateResult:
-        """Write the Package and update the workspace. `lock` is entered before the workspace is touched."""
-        with ExitStack() as held:
-            is_locked = False
+        """Write the Package and update the workspace. `lock` is entered before an existing workspace is touched.
+
+        Raises:
+            Overtaken: Another process created the workspace meanwhile.
+        """
+        if not self._workspace.existed:
+            return self._run_first()
+        with lock:
             try:
                 with staged_file(self._output) as file:
-                    report = self._validate(pack_into(file, self._files, self._request.limits))
-                    held.enter_context(lock)
-                    is_locked = True
+                    report = self._write(file)
                     self._commit()
             except (OSError, OctxValidationError):
                 with suppress(OSError):
-                    if self._workspace.existed:
-                        held.enter_context(lock if not is_locked else ExitStack())
-                        self._record_failure()
-                    elif is_locked:
-                        shutil.rmtree(self._workspace.root)
+                    self._workspace.save(self._with_release(self._before, "failed"))
                 raise
         return self._result("ready", report)
+
+    def _run_first(self) -> CreateResult:
+        """A new workspace is staged whole, so it needs no lock and a failure leaves nothing."""
+        state = self._with_release(self._plan.state, "ready")
+        # The output may lie inside the workspace, which must not exist until it is whole.
+        is_inside = self._output.resolve().is_relative_to(self._workspace.root)
+        with staged_file(self._output, beside=self._workspace.root if is_inside else None) as file:
+            report = self._write(file)
+            self._workspace.create(self._plan.contents | {MANIFEST: self._manifest}, state)
+        return self._result("ready", report)
+
+    def _write(self, file: BinaryIO) -> ValidationReport:
+        report = self._validate(pack_into(file, self._files, self._request.limits))
+        os.fsync(file.fileno())  # a full disk shows here at the latest, before anything is committed
+        return report
 
     def _validate(self, container: Container) -> ValidationReport:
         request = self._request
@@ -108,9 +122,6 @@ class Build:
         # After a rebuild of an earlier version, the next Release still follows the latest.
         is_earlier = self._version in self._before.ready and self._version != latest_version(self._before.ready)
         workspace.save(replace(self._before, unfinished={}) if is_earlier else self._with_release(plan.state, "ready"))
-
-    def _record_failure(self) -> None:
-        self._workspace.save(self._with_release(self._before, "failed"))
 
     def _result(self, status: str, report: ValidationReport) -> CreateResult:
         plan = self._plan

@@ -19,11 +19,13 @@ def convert_pages(
     found: Findings,
     *,
     keeps_draft: Callable[[str], bool] = lambda _: True,
+    earlier: Callable[[str, str, bytes], Page | None] = lambda *_: None,
     salvage: bool = False,
 ) -> tuple[list[Page], list[str]]:
     """Give each source file a path and its missing keys. What cannot be packed goes to `found`.
 
     Args:
+        earlier: Given a name, a path and the bytes, the page that the last Release made of them, if it is at hand.
         salvage: As for `complete_page`.
 
     Returns:
@@ -36,7 +38,7 @@ def convert_pages(
             if paths.is_reserved(path) and _stays_reserved(raw, name, path, limits):
                 page = Page(name, path, raw, b"", raw)
             else:
-                page = complete_page(name, path, raw, limits, convert=True, salvage=salvage)
+                page = earlier(name, path, raw) or complete_page(name, path, raw, limits, convert=True, salvage=salvage)
         except OctxError as error:
             found.caught(error, name)
             continue

@@ -10,7 +10,7 @@ from octx.authoring.building import Build
 from octx.authoring.releases import BUMPS, check_version
 from octx.authoring.request import CreateResult, Request
 from octx.authoring.state import STATE_FILE, State
-from octx.authoring.workspace import Workspace, locked
+from octx.authoring.workspace import Overtaken, Workspace, locked
 from octx.errors import OctxUsageError
 from octx.format.ids import new_id
 from octx.format.limits import ArchiveLimits
@@ -96,24 +96,20 @@ def create_octx(
     root = request.workspace
     if dry_run:
         return _create(request, Workspace(root, request.limits), nullcontext())
-    with suppress(_Overtaken):
+    with suppress(Overtaken):
         fresh = None if (root / STATE_FILE).exists() else Workspace(root, request.limits)
-        # A first build takes the lock late, so that it leaves nothing behind if it fails.
+        # A first build takes the lock late, so that a mistaken command leaves nothing behind.
         if fresh and not (root / STATE_FILE).exists():
             return _create(request, fresh, _first_lock(root))
     with locked(root):
         return _create(request, Workspace(root, request.limits), nullcontext())
 
 
-class _Overtaken(Exception):
-    """Another process gave the workspace its first state while this one was planning."""
-
-
 @contextmanager
 def _first_lock(root: Path) -> Iterator[None]:
     with locked(root):
         if (root / STATE_FILE).exists():
-            raise _Overtaken
+            raise Overtaken
         yield
 
 

@@ -5,8 +5,10 @@ evenly spaced samples of its text. They are cheap to take; only a page that migh
 """
 
 import hashlib
-from binascii import a2b_base64, b2a_base64, crc32
+from binascii import a2b_base64, b2a_base64
 from typing import NamedTuple
+
+from isal.isal_zlib import crc32
 
 _SAMPLES = 10
 _SAMPLE_BYTES = 3
@@ -22,12 +24,14 @@ class Fingerprint(NamedTuple):
     Attributes:
         packed: The start of the packed file's SHA-256.
         text: The start of the SHA-256 of the author's text, with LF line ends.
+        plain: The CRC of the author's bytes, if packing did no more than add keys and an ID to them.
     """
 
     packed: str
     text: str = ""
     size: str = ""
     samples: str = ""
+    plain: str = ""
 
     def __str__(self) -> str:
         return " ".join(self).rstrip()
@@ -50,6 +54,11 @@ def normalized(raw: bytes) -> bytes:
 def text_hash(raw: bytes) -> str:
     """The `text` field for a page."""
     return short(hashlib.sha256(normalized(raw)).hexdigest())
+
+
+def plain_crc(raw: bytes) -> str:
+    """The `plain` field for a page."""
+    return f"{crc32(raw):x}"
 
 
 def of_page(sha256: str, raw: bytes, hashed_text: str) -> Fingerprint:

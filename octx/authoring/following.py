@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from octx.authoring.conversion import convert_pages
-from octx.authoring.fingerprints import short, text_hash
+from octx.authoring.fingerprints import plain_crc, short, text_hash
 from octx.authoring.links import IMAGE_SUFFIXES, Links
-from octx.authoring.pages import Page
+from octx.authoring.pages import Page, reused_page
 from octx.authoring.selection import Selection
 from octx.authoring.state import State
-from octx.authoring.workspace import Workspace, read_page, sha256_of
+from octx.authoring.workspace import Workspace, read_page
 from octx.errors import OctxError, OctxUsageError
 from octx.format import paths
 from octx.format.catalogue import Code
@@ -50,9 +50,22 @@ class Source:
                 found.caught(error, name)
             except OSError as error:
                 found.error(Code.SOURCE_UNREADABLE, error.strerror or str(error), name)
-        self.pages, drafts = convert_pages(files, workspace.limits, found, keeps_draft=selection.is_included)
+        texts = {name: text_hash(raw) for name, raw in files.items()}
+
+        def earlier(name: str, path: str, raw: bytes) -> Page | None:
+            mark = workspace.state and workspace.state.files.get(path)
+            is_same = (
+                mark and (mark.text, mark.plain) == (texts[name], plain_crc(raw)) and path == paths.KNOWLEDGE + name
+            )
+            if is_same and workspace.state and workspace.is_released(path):
+                return reused_page(name, path, raw, workspace.page(path), workspace.state.documents[path])
+            return None
+
+        self.pages, drafts = convert_pages(
+            files, workspace.limits, found, keeps_draft=selection.is_included, earlier=earlier
+        )
         self.left_out = selection.left_out | dict.fromkeys(drafts, "draft")
-        self.texts = {page.path: text_hash(page.raw) for page in self.pages}
+        self.texts = {page.path: texts[page.name] for page in self.pages}
         self.images: list[tuple[Page, str, str]] = []
         links = Links(self.pages)
         found.extend(links.dead)
@@ -102,10 +115,8 @@ def hand_edits(workspace: Workspace, state: State, pages: dict[str, Page], spare
         # An empty file, as a power cut can leave, holds nothing to lose.
         if path in spared or not raw or (path in pages and raw == pages[path].raw):
             continue
-        sha256 = sha256_of(raw)
-        is_released = workspace.listed.get(path) == sha256 or (
-            path in state.files and state.files[path].matches(sha256)
-        )
+        sha256 = workspace.sha256(path)
+        is_released = workspace.listed.get(path) == sha256 or workspace.is_released(path)
         if (not is_released or path in by_hand) and short(sha256) not in state.unfinished.get(path, ()):
             edits[path] = "edited" if path in pages or (path in state.files and path not in by_hand) else "added"
     if (workspace.root / "knowledge").is_dir() and not state.unfinished:

@@ -10,7 +10,7 @@ from octx.authoring.yaml_text import Edit, Node, quoted
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
 from octx.format.documents import decode, document_id
-from octx.format.frontmatter import line_at
+from octx.format.frontmatter import line_at, locate
 from octx.format.limits import ArchiveLimits
 
 # Holds the ID's place until it is known. YAML cannot contain this character.
@@ -41,7 +41,20 @@ class Page:
 
     def packed(self, identity: str | None) -> bytes:
         """The bytes to pack, given the page's ID."""
+        if len(self.head) + len(self.body) == len(self.raw) and not self.converted and self.raw.startswith(self.head):
+            return self.raw
         return self.head.replace(_ID_SLOT.encode(), (identity or "").encode()) + self.body
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it only gains keys and an ID, so that `reused_page` can restore it from its packed form."""
+        return bool(self.head) and not (self.converted or self.is_draft or self.written_id)
+
+
+def reused_page(name: str, path: str, raw: bytes, packed: bytes, identity: str) -> Page:
+    """What `complete_page` gave for a plain page, from the bytes that were then packed. It parses no YAML."""
+    _, _, body = locate(packed) or (0, 0, 0)
+    return Page(name, path, raw, packed[:body].replace(identity.encode(), _ID_SLOT.encode()), packed[body:])
 
 
 def check_text(raw: bytes, name: str) -> None:

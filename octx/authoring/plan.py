@@ -3,10 +3,11 @@
 import os
 import sys
 from dataclasses import replace
+from functools import partial
 
 from octx.authoring import capabilities, extras
 from octx.authoring.conversion import complete_in_place
-from octx.authoring.fingerprints import Fingerprint, of_page, short, text_hash
+from octx.authoring.fingerprints import Fingerprint, of_page, plain_crc, short, text_hash
 from octx.authoring.following import Source, hand_edits
 from octx.authoring.identity import assign_ids
 from octx.authoring.pages import Page
@@ -14,6 +15,7 @@ from octx.authoring.request import Request
 from octx.authoring.state import STATE_FILE, State
 from octx.authoring.summary import compare
 from octx.authoring.workspace import Workspace, sha256_of
+from octx.background import Task
 from octx.container.loose_files import Content
 from octx.errors import OctxUsageError, OctxValidationError
 from octx.format import paths
@@ -41,6 +43,10 @@ class Plan:
         self.found = Findings(sys.maxsize)
         self._by_hand: list[str] = []
         self._chats = extras.conversation_pages(workspace) & workspace.files.keys()
+        declared = capabilities.choose_capabilities(request.capabilities, workspace, state)
+        undeclared = sorted(capabilities.present_capabilities(workspace) - declared.keys())
+        self.contents = self._data_files(undeclared)
+        hashing = Task(partial(list, map(workspace.sha256, self.contents.keys() & paths.CAPABILITY_OF.keys())))
         self.source = self._follow()
         generated = extras.conversation_files(workspace, request.conversations) if request.conversations else {}
         pages = self._pages({path: raw for path, raw in generated.items() if paths.is_markdown(path)})
@@ -50,12 +56,13 @@ class Plan:
         ids = assign_ids(pages, texts, state.documents, earlier, self.found)
         self._require_packable(ids)
 
-        declared = capabilities.choose_capabilities(request.capabilities, workspace, state)
-        undeclared = sorted(capabilities.present_capabilities(workspace) - declared.keys())
-        self.contents = self._data_files(undeclared) | generated
-        self.contents |= {page.path: page.packed(ids.get(page.path)) for page in pages}
+        self.contents |= generated | {page.path: page.packed(ids.get(page.path)) for page in pages}
         self._attach(pages, ids)
-        self.hashes = {path: sha256_of(content) for path, content in self.contents.items()}
+        hashing.result()
+        self.hashes = {
+            path: workspace.sha256(path) if workspace.holds(path, content) else sha256_of(content)
+            for path, content in self.contents.items()
+        }
         marks = self._fingerprints(pages, texts, earlier)
 
         self.summary = compare(earlier, state.documents, marks, ids)
@@ -79,7 +86,9 @@ class Plan:
         """The files to write and to remove, so that the workspace holds the Release."""
         workspace = self._workspace
         writes = {
-            path: item for path, item in self.contents.items() if not workspace.holds(path, item, self.hashes[path])
+            path: content
+            for path, content in self.contents.items()
+            if path not in workspace.files or workspace.sha256(path) != self.hashes[path]
         }
         return writes, [
             path for path in workspace.files if path not in self.contents and path not in paths.CAPABILITY_OF
@@ -166,8 +175,10 @@ class Plan:
         marks = {}
         for page in pages:
             sha256, mark = self.hashes[page.path], earlier.get(page.path)
-            is_current = mark and mark.text == texts[page.path] and mark.matches(sha256)
-            marks[page.path] = mark if mark and is_current else of_page(sha256, page.raw, texts[page.path])
+            plain = plain_crc(page.raw) if self.source and page.is_plain and page.path not in self._chats else ""
+            if not (mark and (mark.text, mark.plain) == (texts[page.path], plain) and mark.matches(sha256)):
+                mark = of_page(sha256, page.raw, texts[page.path])._replace(plain=plain)
+            marks[page.path] = mark
         return marks | {path: Fingerprint(short(self.hashes[path])) for path in self.hashes.keys() - marks.keys()}
 
     def _left_out(self, undeclared: list[str]) -> dict[str, str]:

@@ -13,10 +13,14 @@ from octx.errors import OctxSecurityError
 from octx.format import frontmatter, paths
 from octx.format.limits import ArchiveLimits
 from octx.format.manifest import Manifest, parse_manifest
-from octx.staging import staged_file
+from octx.staging import staged_directory, staged_file
 
 _FOLDERS = ("knowledge", "data", "relations", "vectors", "extensions")
 _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+class Overtaken(Exception):
+    """Another process gave the workspace its first state while this one was planning."""
 
 
 def sha256_of(content: Content) -> str:
@@ -61,6 +65,7 @@ class Workspace:
         self.strays: list[str] = []
         self._entries: dict[str, os.DirEntry[str]] = {}
         self._pages: dict[str, bytes] = {}
+        self._hashes: dict[str, str] = {}
         for folder in _FOLDERS:
             if (root / folder).is_symlink():
                 raise OctxSecurityError(
@@ -88,11 +93,20 @@ class Workspace:
             self._pages[path] = read_page(self._entries[path], path, self.limits)
         return self._pages[path]
 
-    def holds(self, path: str, content: Content, sha256: str) -> bool:
-        """Whether the workspace already has this content at `path`."""
-        if path not in self.files or content == self.files[path]:
-            return path in self.files
-        return self.page(path) == content if paths.is_markdown(path) else sha256_of(self.files[path]) == sha256
+    def sha256(self, path: str) -> str:
+        """The SHA-256 of a file."""
+        if path not in self._hashes:
+            self._hashes[path] = sha256_of(self.page(path) if paths.is_markdown(path) else self.files[path])
+        return self._hashes[path]
+
+    def is_released(self, path: str) -> bool:
+        """Whether the file is here as the state's last Release had it."""
+        mark = self.state and self.state.files.get(path)
+        return bool(mark and path in self.files and mark.matches(self.sha256(path)))
+
+    def holds(self, path: str, content: Content) -> bool:
+        """Whether the workspace is known to have this content at `path`."""
+        return path in self.files and content == (self.page(path) if paths.is_markdown(path) else self.files[path])
 
     def last_files(self, state: State) -> dict[str, Fingerprint]:
         """The fingerprints of the last Release. For a state of PyPI `octx`, they come from the workspace."""
@@ -111,6 +125,24 @@ class Workspace:
         with staged_file(self.root / STATE_FILE) as file:
             file.write(state.dumps())
 
+    def create(self, contents: Mapping[str, Content], state: State) -> None:
+        """Write a new workspace, whole or not at all.
+
+        Raises:
+            Overtaken: Another process was first.
+        """
+        try:
+            with staged_directory(self.root) as stage:
+                for folder in sorted(paths.folders_of([*contents, STATE_FILE])):
+                    (stage / folder).mkdir()
+                for path, content in contents.items():
+                    _write(f"{stage}/{path}", content, durable=False)
+                _write(f"{stage}/{STATE_FILE}", state.dumps(), durable=True)
+        except OSError:
+            if (self.root / STATE_FILE).exists():
+                raise Overtaken from None
+            raise
+
     def update(self, writes: Mapping[str, Content], removals: Iterable[str], *, durable: bool) -> None:
         """Remove and write files, each of which is then whole or absent. Call it with the lock held.
 
@@ -126,15 +158,19 @@ class Workspace:
         stage = str((self.root / STATE_FILE).with_name("stage"))
         try:
             for path, content in writes.items():
-                with open(stage, "wb", buffering=2**16) as file:
-                    file.writelines(content_blocks(content))
-                    if durable:
-                        file.flush()
-                        os.fsync(file.fileno())
+                _write(stage, content, durable=durable)
                 os.replace(stage, self.files.get(path) or f"{self.root}/{path}")
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(stage)
+
+
+def _write(path: str, content: Content, *, durable: bool) -> None:
+    with open(path, "wb", buffering=2**13) as file:
+        file.writelines(content_blocks(content))
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def read_page(entry: os.DirEntry[str], name: str, limits: ArchiveLimits) -> bytes:

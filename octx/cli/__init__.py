@@ -50,7 +50,9 @@ def main() -> None:
     # A run is short and makes no cycles worth collecting, but millions of objects to look through.
     gc.disable()
     # The threads that hash and inflate need the interpreter lock briefly but often.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.0001)
+    # Arrow's own allocator reserves far more memory than one batch at a time needs.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -8,7 +8,7 @@ from octx.format import paths
 from octx.format.limits import MIB, ArchiveLimits
 
 # Large, so that a reading thread seldom needs the interpreter lock.
-BLOCK_SIZE = 2 * MIB
+BLOCK_SIZE = MIB
 
 # A name, its size, why it must not be read (or None), and the container's own handle on it.
 Entry = tuple[str, int, str | None, Any]

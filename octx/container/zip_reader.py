@@ -3,7 +3,7 @@
 import os
 import stat
 from _thread import allocate_lock
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from isal import igzip_lib, isal_zlib
@@ -55,7 +55,7 @@ class ZipContainer(Container):
         raw = self._raw(start, member.packed_size, BLOCK_SIZE)
         size = crc = 0
         try:
-            for block in _DECODERS[member.method](raw):
+            for block in _DECODERS[member.method](raw, member.size):
                 if (size := size + len(block)) > member.size:
                     raise ValueError("it is longer than its declared size")
                 crc = isal_zlib.crc32(block, crc)
@@ -95,12 +95,18 @@ def _entries(members: list[tuple[Member, int]]) -> Iterator[Entry]:
         yield name, member.size, danger, handle
 
 
-def _inflate(raw: Iterator[bytes]) -> Iterator[bytes]:
+def _stored(raw: Iterator[bytes], _size: int) -> Iterator[bytes]:
+    return raw
+
+
+def _inflate(raw: Iterator[bytes], size: int) -> Iterator[bytes]:
+    # The library allocates all that it may return, which would dwarf the work on a small entry.
+    step = min(size + 1, BLOCK_SIZE)
     inflater = igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_DEFLATE)
     while not inflater.eof:
         data = next(raw, b"") if inflater.needs_input else b""
         starved = inflater.needs_input and not data
-        if block := inflater.decompress(data, BLOCK_SIZE):
+        if block := inflater.decompress(data, step):
             yield block
         elif starved and not inflater.eof:
             raise ValueError("its compressed data is cut short")
@@ -108,7 +114,7 @@ def _inflate(raw: Iterator[bytes]) -> Iterator[bytes]:
         raise ValueError("stray bytes follow its compressed data")
 
 
-def _inflate64(raw: Iterator[bytes]) -> Iterator[bytes]:
+def _inflate64(raw: Iterator[bytes], _size: int) -> Iterator[bytes]:
     import inflate64
 
     inflater, output = inflate64.Inflater(), bytearray()
@@ -127,8 +133,4 @@ def _inflate64(raw: Iterator[bytes]) -> Iterator[bytes]:
     yield bytes(output)
 
 
-_DECODERS: dict[int, Callable[[Iterator[bytes]], Iterator[bytes]]] = {
-    layout.STORE: iter,
-    layout.DEFLATE: _inflate,
-    layout.DEFLATE64: _inflate64,
-}
+_DECODERS = {layout.STORE: _stored, layout.DEFLATE: _inflate, layout.DEFLATE64: _inflate64}

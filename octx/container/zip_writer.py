@@ -1,16 +1,21 @@
 """Write a ZIP file whose bytes depend only on its content: no times, owners or modes from this machine."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import groupby
 from typing import BinaryIO
 
 from isal import isal_zlib
 
+from octx.background import in_pairs
 from octx.container import zip_layout as layout
 from octx.container.base import BLOCK_SIZE
 from octx.container.zip_layout import CENTRAL, DEFLATE, END, END64, EXTRA, LOCAL, LOCATOR, MAX_16, MAX_32, STORE
 
 _LEVEL = 1
+# RFC 1951: an empty final block with fixed codes.
+_LAST_BLOCK = b"\x03\x00"
 # The SAG application refuses an entry that expands more than this.
 _MAX_RATIO = 100
 # Arrow readers can then map the file where it lies in the archive.
@@ -20,16 +25,44 @@ _MADE_ON_UNIX = 3 << 8
 _REGULAR_FILE = 0o100644 << 16
 
 
-class ZipWriter:
-    """Adds entries to a seekable file. Call `finish` after the last one."""
+def write_zip(file: BinaryIO, sizes: Mapping[str, int], blocks: Callable[[str], Iterable[bytes]]) -> None:
+    """Write an entry for each path in `sizes`. `blocks` is called again for one that deflating does not help."""
+    writer = _Writer(file)
+    for is_small, group in groupby(sizes, lambda path: sizes[path] <= BLOCK_SIZE and not path.endswith(".arrow")):
+        run = list(group)
+        if is_small:
+            contents = (b"".join(blocks(path)) for path in run)
+            for path, (data, packed) in zip(run, in_pairs(_deflate, contents), strict=True):
+                writer.add_whole(path, data, packed)
+        else:
+            for path in run:
+                writer.add_stream(path, sizes[path], partial(blocks, path))
+    writer.finish()
 
+
+def _deflate(data: bytes) -> bytes:
+    return isal_zlib.compress(data, _LEVEL, -15)
+
+
+def _deflate_part(data: bytes) -> bytes:
+    """Deflate a part of a stream by itself. Such parts can be joined, and `_LAST_BLOCK` ends them."""
+    deflater = isal_zlib.compressobj(_LEVEL, isal_zlib.DEFLATED, -15)
+    return deflater.compress(data) + deflater.flush(isal_zlib.Z_FULL_FLUSH)
+
+
+class _Writer:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._offset = 0
         self._directory: list[bytes] = []
 
-    def add(self, path: str, size: int, blocks: Callable[[], Iterable[bytes]]) -> None:
-        """Add a file of `size` bytes. `blocks` is called again if deflating it proves useless."""
+    def add_whole(self, path: str, data: bytes, packed: bytes) -> None:
+        method, stored = (DEFLATE, packed) if _worth_deflating(len(data), len(packed)) else (STORE, data)
+        self._file.write(
+            self._record(path.encode(), b"", method, isal_zlib.crc32(data), len(stored), len(data)) + stored
+        )
+
+    def add_stream(self, path: str, size: int, blocks: Callable[[], Iterable[bytes]]) -> None:
         name = path.encode()
         extra = struct.pack("<HHQQ", layout.ZIP64_EXTRA, 16, 0, 0) if size >= MAX_32 else b""
         if is_arrow := path.endswith(".arrow"):
@@ -37,13 +70,6 @@ class ZipWriter:
             extra += (
                 EXTRA.pack(layout.PADDING_EXTRA, padding + 2) + struct.pack("<H", _ARROW_ALIGNMENT) + bytes(padding)
             )
-        if size <= BLOCK_SIZE:
-            data = b"".join(blocks())
-            packed = data if is_arrow else isal_zlib.compress(data, _LEVEL, -15)
-            method = DEFLATE if _worth_deflating(size, len(packed)) else STORE
-            packed = packed if method == DEFLATE else data
-            self._file.write(self._record(name, extra, method, isal_zlib.crc32(data), len(packed), size) + packed)
-            return
         start = self._offset + LOCAL.size + len(name) + len(extra)
         for method in (STORE,) if is_arrow else (DEFLATE, STORE):
             crc, packed_size = self._stream(start, blocks(), method)
@@ -70,20 +96,12 @@ class ZipWriter:
     def _stream(self, start: int, blocks: Iterable[bytes], method: int) -> tuple[int, int]:
         """Write an entry's data at `start`. Returns its CRC and its packed size."""
         crc = 0
-
-        def summed() -> Iterator[bytes]:
-            nonlocal crc
-            for block in blocks:
-                crc = isal_zlib.crc32(block, crc)
-                yield block
-
         self._file.seek(start)
-        if method == STORE:
-            self._file.writelines(summed())
-        else:
-            deflater = isal_zlib.compressobj(_LEVEL, isal_zlib.DEFLATED, -15)
-            self._file.writelines(map(deflater.compress, summed()))
-            self._file.write(deflater.flush())
+        for block, packed in in_pairs(_deflate_part, blocks) if method == DEFLATE else ((b, b) for b in blocks):
+            crc = isal_zlib.crc32(block, crc)
+            self._file.write(packed)
+        if method == DEFLATE:
+            self._file.write(_LAST_BLOCK)
         return crc, self._file.tell() - start
 
     def _record(self, name: bytes, extra: bytes, method: int, crc: int, packed_size: int, size: int) -> bytes:

@@ -4,12 +4,26 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
+import jiter
 import rfc8785
 
 
 def _digest(value: Mapping[str, Any], without: tuple[str, ...] = ()) -> str:
-    kept = {key: item for key, item in value.items() if key not in without}
-    return "sha256:" + hashlib.sha256(rfc8785.dumps(kept)).hexdigest()
+    keys = sorted(value.keys() - without, key=lambda key: key.encode("utf-16-be"))  # RFC 8785, 3.2.3
+    members = (rfc8785.dumps(key) + b":" + _canonical(value[key]) for key in keys)
+    return "sha256:" + hashlib.sha256(b"{" + b",".join(members) + b"}").hexdigest()
+
+
+def _canonical(value: Any) -> bytes:
+    # rfc8785 is pure Python, and a manifest lists up to half a million files. Entries that hold
+    # just two strings, with their keys in order, come out the same from the much faster jiter.
+    is_plain = type(value) is list and all(
+        type(entry) is dict
+        and tuple(entry) == ("path", "sha256")
+        and type(entry["path"]) is type(entry["sha256"]) is str
+        for entry in value
+    )
+    return jiter.to_json(value) if is_plain else rfc8785.dumps(value)
 
 
 def package_digest(manifest: Mapping[str, Any]) -> str:

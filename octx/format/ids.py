@@ -12,7 +12,7 @@ def is_id(value: object) -> bool:
 
 
 def new_id() -> str:
-    """Mint an OCTX ID. Its timestamp runs ahead of the clock in bulk, so never read time from it."""
-    import uuid6
+    """Mint an OCTX ID. The timestamp in an ID means nothing to OCTX, so never read time from one."""
+    import uuid_utils
 
-    return str(uuid6.uuid7())
+    return str(uuid_utils.uuid7())

@@ -32,7 +32,8 @@ _COVERAGE = [
     ("event", "event-entity", Code.SAG_EVENT_IN_ENTITY_RELATION, "the event has no entity"),
     ("entity", "event-entity", Code.SAG_ENTITY_IN_RELATION, "no event uses the entity"),
 ]
-_SHIFT = 32
+# Two lines make one number. Unlike a power of two, this factor lets both of them vary its hash.
+_STRIDE = 2**32 + 40_503
 
 
 class Structure:
@@ -90,7 +91,7 @@ class Structure:
         lefts, rights = (self._resolve(kind, end, records, lines, found) for end in _RELATIONS[kind])
         for left, right, line in zip(lefts, rights, lines, strict=True):
             if left and right:
-                if (pair := left << _SHIFT | right) in pairs:
+                if (pair := left * _STRIDE + right) in pairs:
                     found.error(Code.SAG_RELATION_DUPLICATE_PAIR, "an earlier line has the same pair", path, line)
                 pairs.add(pair)
 
@@ -135,7 +136,7 @@ class Structure:
         if kind != "event-entity":
             return self.lines[kind].keys()
         events, entities = ({line: name for name, line in self.lines[end].items()} for end in ("event", "entity"))
-        ends = (divmod(pair, 1 << _SHIFT) for pair in self._pairs[kind])
+        ends = (divmod(pair, _STRIDE) for pair in self._pairs[kind])
         return (relation_vector_id(events[event], entities[entity]) for event, entity in ends)
 
     def _issues(self, code: Code, message: str, kind: str, identities: Iterable[str]) -> Iterator[ValidationIssue]:
@@ -153,7 +154,7 @@ class Structure:
         if len(pairs) > len(self._linked["event", "chunk-event"]):
             from collections import Counter
 
-            chunks = Counter(pair % (1 << _SHIFT) for pair in pairs)
+            chunks = Counter(pair % _STRIDE for pair in pairs)
             yield from (identity for identity, line in self.lines["event"].items() if chunks[line] > 1)
 
     def _check_id_space(self, found: Findings) -> None:

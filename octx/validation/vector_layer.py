@@ -36,7 +36,9 @@ class VectorScan:
         for declared in self._declared_files():
             self._unread.remove(declared.path)
             check = partial(self._check_arrow, declared)
-            if (rows := check_file(payloads, declared.path, check, self.found, self.integrity)) is not None:
+            if (
+                rows := check_file(payloads, declared.path, check, self.found, self.integrity, ahead=False)
+            ) is not None:
                 self._rows[declared] = rows
         check_hashes(payloads, self._unread, self.integrity)
 

@@ -24,7 +24,8 @@ def packed(page):
 
 
 def test_values_and_comments_keep_their_text():
-    header = "# why\ntitle: T\nstale_after: 2026-12-31T00:00:00Z\nversion: 1.10\ncountry: NO\nstart: 10:30\ntags: [a, b] # two"
+    header = "# why\ntitle: T\n"
+    header += "stale_after: 2026-12-31T00:00:00Z\nversion: 1.10\ncountry: NO\nstart: 10:30\ntags: [a, b] # two"
     document, converted = packed(fm(header))
     assert document.raw.decode() == fm(f"{header}\ntype: Document\noctx:\n  document_id: {document.id}")
     assert not converted
