@@ -69,6 +69,8 @@ def _queries(work, package):
     matrix = np.random.default_rng(1).standard_normal((len(texts), 384), np.float32)
     with Home(work / "home") as home, closing(sqlite3.connect(work / "bare.sqlite3")) as bare:
         installed = import_octx(home, _with_vectors(work, chunks, matrix))
+        if installed.state != "ready":
+            raise SystemExit(installed.reason)
         count = get_installation(home, installed.asset_id).chunks
         bare.execute("CREATE VIRTUAL TABLE words USING fts5 (text)")
         bare.executemany("INSERT INTO words VALUES (?)", zip(texts))
@@ -89,8 +91,8 @@ def _queries(work, package):
         }
         search(home, "warm up")
         for kind, queries in kinds.items():
-            ours = median(_time(search, home, " ".join(words)) for words in queries)
-            theirs = median(_time(yardstick, words) for words in queries)
+            pairs = [(_time(search, home, " ".join(words)), _time(yardstick, words)) for words in queries]
+            ours, theirs = map(median, zip(*pairs, strict=True))
             yield _row(
                 f"Warm query of {kind}, {count:,} chunks", ours, "bare FTS5 and dot product", theirs, "at most 5"
             )

@@ -217,20 +217,28 @@ def export(home: Home, asset: str, output: str, derive: bool, documents_only: bo
     from octx_sag.installation.export import export_octx
 
     result = export_octx(home, asset, output, derive=derive, documents_only=documents_only, rules=rules)
-    contents = " and ".join(["documents", *result.capabilities]) if len(result.capabilities) < 2 else "all layers"
+    contents = ", ".join(["documents", *result.capabilities])
     kind = f"a Derived Asset with {contents}" if result.derived else "the Package as it was installed"
     lines = [f"Wrote {result.output}: {kind}.", f"{result.asset_id} {result.version} {result.package_digest}"]
     emit(result.to_dict(), "\n".join([*lines, *result.notes]))
 
 
+def headline(action: str, name: str, version: str) -> str:
+    """What an install did, in words."""
+    return {
+        "installed": f"Installed {name} {version}",
+        "upgraded": f"Upgraded {name} to {version}",
+        "switched": f"Switched {name} to {version}",
+        "unchanged": f"{name} {version} is already installed",
+    }[action]
+
+
 def _print_result(result: InstallResult) -> None:
-    headline = {
-        "installed": f"Installed {result.name} {result.version}",
-        "upgraded": f"Upgraded {result.name} to {result.version}",
-        "switched": f"Switched {result.name} to {result.version}",
-        "unchanged": f"{result.name} {result.version} is already installed",
-    }[result.action]
-    lines = [f"{headline} ({result.asset_id}).", *(f"  {change}" for change in result.knowledge_changes), *result.notes]
+    lines = [
+        f"{headline(result.action, result.name, result.version)} ({result.asset_id}).",
+        *(f"  {change}" for change in result.knowledge_changes),
+        *result.notes,
+    ]
     emit(result.to_dict(), "\n".join([*lines, f"It is {_state(result)}."]))
 
 

@@ -49,7 +49,7 @@ def chunk_markdown(body: str) -> Iterator[Passage]:
 
 def _blocks(body: str, source: bytes) -> Iterator[_Block]:
     """The top-level blocks, with each item of a long list as a block."""
-    depth, level, start, long_block = 0, 0, 0, False
+    depth, level, start, items, long_block = 0, 0, 0, 0, False
     words: list[str] = []
     event: Any
     for event, span in _MARKDOWN.events_with_range(body):
@@ -63,11 +63,13 @@ def _blocks(body: str, source: bytes) -> Iterator[_Block]:
                 while start and source[start - 1] in b" \t":
                     start -= 1
                 level = int(tag["Heading"]["level"][1]) if isinstance(tag, dict) and "Heading" in tag else 0
-                words = []
+                words, items = [], 0
                 if not level:
                     yield _Block(start)
-            elif depth == 1 and long_block and tag == "Item" and source[start : span["start"]].strip():
-                yield _Block(span["start"])
+            elif depth == 1 and long_block and tag == "Item":
+                if items:
+                    yield _Block(span["start"])
+                items += 1
             depth += 1
         elif "End" in event:
             depth -= 1

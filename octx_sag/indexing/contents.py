@@ -1,7 +1,8 @@
 """Make an Installation's index hold a Package, by changing only what differs."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from octx import OctxPackage
 from octx_sag.indexing.rows import document_row, imported_chunks, rebuilt_chunks
@@ -29,22 +30,21 @@ def replace_contents(
     if previous and previous.structure == "valid":
         index.remove_documents(db, installation, same.values())
         same = {}
-    chunks = _add_and_chunk(db, installation, package, listed.keys() - same.keys())
+    documents = package.iter_documents(listed.keys() - same.keys())
+    added = [(document_row(document), document.metadata.get("description")) for document in documents]
+    index.add_documents(db, installation, (row for row, _ in added))
+    chunks = (chunk for row, description in added for chunk in rebuilt_chunks(row, description))
     _replace_chunks(db, installation, chunks, index.chunk_fingerprints(db, installation, spared=same.values()))
-
-
-def _add_and_chunk(
-    db: sqlite3.Connection, installation: int, package: OctxPackage, paths: set[str]
-) -> Iterator[index.ChunkRow]:
-    for documents in index.batches(package.iter_documents(paths)):
-        rows = [document_row(document) for document in documents]
-        index.add_documents(db, installation, rows)
-        for row, document in zip(rows, documents, strict=True):
-            yield from rebuilt_chunks(row, document.metadata.get("description"))
 
 
 def _replace_chunks(
     db: sqlite3.Connection, installation: int, chunks: Iterable[index.ChunkRow], held: dict[bytes, int]
 ) -> None:
-    index.add_chunks(db, installation, (chunk for chunk in chunks if held.pop(chunk.fingerprint, None) is None))
+    batches = index.batches(chunk for chunk in chunks if held.pop(chunk.fingerprint, None) is None)
+    # SQLite works without the GIL, so the next batch is made while it indexes this one.
+    with ThreadPoolExecutor(1) as pool:
+        upcoming = pool.submit(lambda: next(batches, None))
+        while batch := upcoming.result():
+            upcoming = pool.submit(lambda: next(batches, None))
+            index.add_chunks(db, installation, batch)
     index.remove_chunks(db, installation, held.values())

@@ -47,13 +47,13 @@ def run_jobs(
 class Progress:
     """Logs how far a long task is, every few seconds."""
 
-    def __init__(self, verb: str, total: int) -> None:
-        self.done = 0
+    def __init__(self, verb: str, total: int, unit: str = "chunks") -> None:
+        self.done, self._unit = 0, unit
         self._verb, self._total, self._reported_at = verb, total, time.monotonic()
 
-    def advance(self, chunks: int) -> None:
-        """Count chunks as done."""
-        self.done += chunks
+    def advance(self, count: int) -> None:
+        """Count some more as done."""
+        self.done += count
         if time.monotonic() - self._reported_at >= _REPORT_SECONDS:
             self._reported_at = time.monotonic()
-            _log.info("%s %s of %s chunks.", self._verb, f"{self.done:,}", f"{self._total:,}")
+            _log.info("%s %s of %s %s.", self._verb, f"{self.done:,}", f"{self._total:,}", self._unit)

@@ -19,13 +19,11 @@ from octx import (
 from octx_sag.indexing.jobs import Progress, run_jobs
 from octx_sag.indexing.rows import CHUNK_ROLE, model_input
 from octx_sag.indexing.serving import Serving
-from octx_sag.providers.embedders import Embedder, unit_length
+from octx_sag.providers.embedders import PROBE, SAME_MODEL, Embedder, unit_length
 from octx_sag.providers.endpoint import ProviderError
 from octx_sag.storage import enrichments, index
 from octx_sag.storage.enrichments import Space
 
-_PROBE = "A Package holds knowledge."
-_SAME_MODEL = 0.98  # the least cosine between two answers of one model, which hardware and batching move a little
 _log = logging.getLogger(__name__)
 
 
@@ -68,12 +66,12 @@ def embed_chunks(serving: Serving, embedder: Embedder) -> None:
 
 
 def _open_space(serving: Serving, embedder: Embedder) -> Space:
-    probe = embedder.embed([_PROBE])[0]
+    probe = embedder.embed([PROBE])[0]
     with serving.write() as db:
         enrichments.set_embedder(db, serving.key, embedder.name)
         if space := enrichments.find_space(db, serving.key, embedder.name):
             earlier = np.frombuffer(space.probe, "<f4")
-            if np.array_equal(earlier, probe) or (len(earlier) == len(probe) and earlier @ probe >= _SAME_MODEL):
+            if np.array_equal(earlier, probe) or (len(earlier) == len(probe) and earlier @ probe >= SAME_MODEL):
                 return space
             _log.warning("Another model now answers as %s, so every chunk is embedded again.", embedder.name)
         return enrichments.replace_space(db, serving.key, embedder.name, embedder.declare(probe), probe.tobytes())

@@ -19,6 +19,8 @@ from octx_sag.providers.retries import with_retries
 
 Vectors = NDArray[np.float32]
 
+PROBE = "A Package holds knowledge."
+SAME_MODEL = 0.98  # the least cosine between two answers of one model, which hardware and batching move a little
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -50,7 +52,7 @@ class Embedder(Protocol):
         """
 
     def declare(self, probe: Vectors) -> dict[str, Any]:
-        """All that decides its vectors, as a Package declares it. `probe` is its vector of a fixed text."""
+        """All that decides its vectors, as a Package declares it. `probe` is its vector of `PROBE`."""
 
 
 def configured_embedder() -> Embedder | None:
@@ -108,27 +110,39 @@ class LocalEmbedder:
     def _load(self) -> tuple[Any, Any]:
         try:
             import onnxruntime
-            import tokenizers
 
             model, vocabulary = [self._folder / name for name in _FILES] if self._folder else _fetch()
             if hashlib.sha256(model.read_bytes()).hexdigest() != _MODEL_SHA256:
                 raise ValueError(f"{model} is not the file of revision {_REVISION}")
-            tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1  # texts run side by side instead
             onnxruntime.disable_telemetry_events()
-            return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]), tokenizer.compile()
+            return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]), _tokenizer(vocabulary)
         except Exception as error:  # The three libraries share no narrower root.
             cause = str(error).strip().partition("\n")[0]
             raise ProviderError(f"the embedding model {DEFAULT_MODEL} could not be loaded ({cause})") from error
 
 
+def _tokenizer(vocabulary: Path) -> Any:
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
+        return tokenizer.compile()
+    # zleap-sag holds tokenizers below 1.0, in the same environment.
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MAX_TOKENS)
+    return tokenizer
+
+
 def _fetch() -> list[Path]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if not all(isinstance(try_to_load_from_cache(DEFAULT_MODEL, name, revision=_REVISION), str) for name in _FILES):
-        _log.warning("Fetching the embedding model %s (23 MB) from Hugging Face. This happens once.", DEFAULT_MODEL)
+    cached = [try_to_load_from_cache(DEFAULT_MODEL, name, revision=_REVISION) for name in _FILES]
+    if all(isinstance(path, str) for path in cached):
+        return [Path(str(path)) for path in cached]
+    _log.warning("Fetching the embedding model %s (23 MB) from Hugging Face. This happens once.", DEFAULT_MODEL)
     return [Path(hf_hub_download(DEFAULT_MODEL, name, revision=_REVISION)) for name in _FILES]
 
 
@@ -166,16 +180,21 @@ class EndpointEmbedder:
 
     def declare(self, probe: Vectors) -> dict[str, Any]:
         """All that decides its vectors, as a Package declares it."""
-        # Servers answer to any name, and the address must not leave. The probe's largest components tell models
-        # apart, and are the least likely to move with the hardware.
-        largest = sorted(np.argsort(-np.abs(probe), kind="stable")[:4].tolist())
-        mark = hashlib.sha256(json.dumps([[index, bool(probe[index] > 0)] for index in largest]).encode())
-        return {
-            "model": self._endpoint.model,
-            "model_fingerprint": f"octx-probe:sha256:{mark.hexdigest()}",
-            "dimensions": len(probe),
-            "normalized": True,
-        }
+        return probe_declaration(self._endpoint.model, probe)
+
+
+def probe_declaration(model: str, probe: Vectors) -> dict[str, Any]:
+    """How a Package declares the model behind an endpoint, given its vector of `PROBE`."""
+    # Servers answer to any name, and the address must not leave. The probe's largest components tell models
+    # apart, and are the least likely to move with the hardware.
+    largest = sorted(np.argsort(-np.abs(probe), kind="stable")[:4].tolist())
+    mark = hashlib.sha256(json.dumps([[index, bool(probe[index] > 0)] for index in largest]).encode())
+    return {
+        "model": model,
+        "model_fingerprint": f"octx-probe:sha256:{mark.hexdigest()}",
+        "dimensions": len(probe),
+        "normalized": True,
+    }
 
 
 def _floats(embedding: Any) -> Any:

@@ -26,6 +26,7 @@ _ALREADY_ASKED = 0.6  # an entity that the query names, against one that the see
 _LINK_ALONE, _LINK_WITH_MATCH = 0.8, 1.6
 _LEAST_NEED = 0.5  # the hop's strength from a seed that has every word of the query
 _AGREEMENT = 0.5  # how much a chunk gains from being found both ways
+_NAMES_SHOWN = 5
 
 
 class Term(NamedTuple):
@@ -115,7 +116,7 @@ class Ranking:
             for positions, strength in self._strengths(link)
             if position in positions
         ]
-        return Route(seed, list(dict.fromkeys(name for _, name in sorted(ways, reverse=True))))
+        return Route(seed, list(dict.fromkeys(name for _, name in sorted(ways, reverse=True)))[:_NAMES_SHOWN])
 
     def _strengths(self, link: Link) -> Iterable[tuple[Positions, float]]:
         # The seed is itself among the chunks that mention the entity.

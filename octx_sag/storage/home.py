@@ -16,7 +16,7 @@ _PRAGMAS = (
     "page_size = 16384",  # chunks and vectors fill small pages badly
     "synchronous = FULL",
     "foreign_keys = ON",
-    "cache_size = -32768",  # KiB
+    "cache_size = -8192",  # KiB
     "journal_size_limit = 16777216",  # bytes; the log of an install is as large as its index
 )
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from octx_sag.storage.keywords import indexable
 
 _RANGE = 1 << 40
-_BATCH = 1000
+_BATCH = 2000  # rows of at most 16 columns, within SQLite's 32,766 parameters
 
 
 class DocumentRow(NamedTuple):
@@ -191,6 +191,9 @@ def _count(db: sqlite3.Connection, installation: int, change: int) -> None:
 
 
 def remove_all_chunks(db: sqlite3.Connection, installation: int) -> None:
-    """Remove the Installation's chunks, and merge the keyword index so that it lets go of their words."""
-    remove_chunks(db, installation, json.loads(f"[{chunk_keys(db, installation)}]"))
-    db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')")
+    """Remove the Installation's chunks."""
+    keys = json.loads(f"[{chunk_keys(db, installation)}]")
+    remove_chunks(db, installation, keys)
+    # Forgotten words slow every query until the index is merged, which takes as long as the whole index is large.
+    if len(keys) * 4 > db.execute("SELECT sum(chunks) FROM installations").fetchone()[0]:
+        db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')")

@@ -46,8 +46,8 @@ def keep(home: Home, staged: Path, package_digest: str) -> None:
     if not target.exists():
         mark(home, package_digest)
     os.replace(staged, target)
-    # The name must be on disk before the commit that relies on it. Windows cannot open a folder, and has no need.
-    with suppress(PermissionError):
+    # The name must be on disk before the commit that relies on it. Not every system can sync a folder.
+    with suppress(OSError):
         folder = os.open(target.parent, os.O_RDONLY)
         try:
             os.fsync(folder)

@@ -116,11 +116,12 @@ def start(home, *arguments, **options):
 
 
 def extraction(call):
-    """A scripted answer to an extraction call: one event, with one entity of its own and one that all share."""
+    """A scripted extraction: one event, with its heading, a name in two spellings, and an invention."""
     heading = call.prompt.partition("\n")[0]
     entities = [
         {"name": heading, "type": "Topic"},
-        {"name": "Acme", "type": "company"},
-        {"name": "ACME", "type": "Company"},
+        {"name": "Mara Voss", "type": "person"},
+        {"name": "MARA VOSS", "type": "Person"},
+        {"name": "Invented", "type": "person"},
     ]
     return {"events": [{"title": heading, "content": f"Something about {heading}.", "entities": entities}]}

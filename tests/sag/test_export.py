@@ -71,7 +71,8 @@ def test_a_derived_asset_carries_the_extraction_and_reusable_vectors(
         assert package.manifest["asset"]["derived_from"] == source
         assert layout in package.files
         assert len(list(package.iter_events())) == 4
-        assert [entity["name"].lower() for entity in package.iter_entities()].count("acme") == 1
+        people = [entity["name"].lower() for entity in package.iter_entities() if entity["type"] == "person"]
+        assert people == ["mara voss"]
     assert (result.asset_id != enriched.asset_id, result.capabilities) == (True, BOTH)
     assert embedded_on_install(output) == 0
 

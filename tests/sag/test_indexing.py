@@ -1,5 +1,6 @@
 """Vectors and extractions are made once, and a model's failure degrades an Installation with the reason."""
 
+import json
 import threading
 
 import pytest
@@ -13,6 +14,7 @@ from tests.sag.stub_server import Reply, bag_of_words
 
 ONE_PAGE = {"heron.md": PAGES["heron.md"]}
 NEWER = PAGES | {"mara.md": "She moved to Oslo."}
+PLACEHOLDERS = {"events": [{"title": "...", "content": "...", "entities": [{"name": "...", "type": "..."}]}]}
 SOON = {"Retry-After": "0.01"}
 
 
@@ -101,7 +103,7 @@ def test_a_model_that_was_swapped_under_its_name_is_noticed(home, publisher, emb
 
 def test_extracted_entities_link_chunks_that_share_no_name(home, publisher, llm):
     llm.default = {"events": [{"title": "t", "content": "c", "entities": [{"name": "the lift", "type": "machine"}]}]}
-    import_octx(home, publisher.release({"a.md": "it hums", "b.md": "it was serviced"}))
+    import_octx(home, publisher.release({"a.md": "the lift hums", "b.md": "the lift was serviced"}))
     assert [hit.via for hit in search(home, "hums").results] == [[], ["the lift"]]
 
 
@@ -130,6 +132,7 @@ def test_a_passing_failure_is_retried(home, publisher, llm, embeddings, failure)
         (Reply(hang=True), ATTEMPTS, "timed out"),
         (Reply("Sure! Here are the events"), ATTEMPTS, "unreadable"),
         (Reply('{"events": [{"title": 1}]}'), ATTEMPTS, "unreadable"),
+        (Reply(json.dumps(PLACEHOLDERS)), ATTEMPTS, "names nothing that is in the text"),
         (Reply(refusal="I cannot"), 1, "refused"),
         (Reply('{"events": []}', finish_reason="length"), 1, "cut off"),
         (Reply(status=401), 1, "HTTP 401"),

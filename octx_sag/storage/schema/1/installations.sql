@@ -81,6 +81,8 @@ CREATE VIRTUAL TABLE chunk_words USING fts5 (
     heading, text, events, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
 );
 INSERT INTO chunk_words (chunk_words, rank) VALUES ('rank', 'bm25(2.0, 1.0, 0.3)');
+-- Bytes of new words to gather before writing them out. The default makes a large install merge all the time.
+INSERT INTO chunk_words (chunk_words, rank) VALUES ('hashsize', 16777216);
 
 -- Vectors and extractions are found by their input, and outlive an upgrade, so no text is paid for twice.
 
