@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from octx import CreateResult, OctxPackage, open_octx, recover_octx, repack_octx, validate_octx
-from octx.errors import OctxIntegrityError, OctxValidationError
+from octx.errors import OctxIntegrityError, OctxOpenError, OctxValidationError
 from octx.staging import staged_file
 from octx_sag.installation.plan import Candidate
 
@@ -71,7 +71,7 @@ def take_in(source: StrPath, rules: str | None = None) -> Iterator[Intake]:
         OctxValidationError: It is invalid, and nothing can be recovered from it.
     """
     signature = _signature(Path(source))
-    with open_octx(source, validate=False) as package:
+    with _open(source) as package:
         report = validate_octx(package, rules=rules)
         has_markdown = any(path.startswith("knowledge/") and path.endswith(".md") for path in package.available_paths)
         if not report.format.valid and (report.issue_codes & _BEYOND_RECOVERY or not has_markdown):
@@ -85,6 +85,15 @@ def take_in(source: StrPath, rules: str | None = None) -> Iterator[Intake]:
             report=report,
         )
         yield Intake(package, candidate, signature)
+
+
+def _open(source: StrPath) -> OctxPackage:
+    try:
+        return open_octx(source, validate=False)
+    except OctxOpenError as error:
+        if Path(source).name not in str(error):
+            error.message = f"{source}: {error}"
+        raise
 
 
 def _claim(manifest: dict[str, Any], section: str, key: str) -> str | None:

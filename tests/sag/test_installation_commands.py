@@ -60,6 +60,7 @@ def test_on_a_terminal_a_confirmation_is_a_prompt(home, publisher, answer, code,
 def test_errors_have_their_exit_codes(home, tmp_path):
     (tmp_path / "text.octx").write_text("not a Package")
     assert run(home, "install", tmp_path / "text.octx", "--json").code == 1
+    assert f"{tmp_path}: there is no manifest.json" in run(home, "install", tmp_path).err
     missing = run(home, "install", tmp_path / "missing.octx", "--json")
     assert (missing.code, missing.data["error"]["path"]) == (2, str(tmp_path / "missing.octx"))
     assert run(home, "show", "nothing", "--json").data["error"]["code"] == "OCTX_SAG_NOT_FOUND"
