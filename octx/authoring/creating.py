@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from octx.authoring.releases import BUMPS, check_version
 from octx.authoring.request import CreateResult, Request
 from octx.authoring.state import STATE_FILE, State
 from octx.authoring.workspace import Overtaken, Workspace, locked
-from octx.errors import OctxUsageError
+from octx.errors import OctxIntegrityError, OctxUsageError, OutputExistsError
 from octx.format.ids import new_id
 from octx.format.limits import ArchiveLimits
 from octx.format.rule_sets import choose_rules
@@ -96,11 +96,15 @@ def create_octx(
     root = request.workspace
     if dry_run:
         return _create(request, Workspace(root, request.limits), nullcontext())
-    with suppress(Overtaken):
+    try:
         fresh = None if (root / STATE_FILE).exists() else Workspace(root, request.limits)
         # A first build takes the lock late, so that a mistaken command leaves nothing behind.
         if fresh and not (root / STATE_FILE).exists():
             return _create(request, fresh, _first_lock(root))
+    except (Overtaken, OutputExistsError, OctxIntegrityError):
+        # Each is what another first build, running meanwhile, looks like. If there was one, follow on from it.
+        if not (root / STATE_FILE).exists():
+            raise
     with locked(root):
         return _create(request, Workspace(root, request.limits), nullcontext())
 

@@ -62,6 +62,9 @@ def load(text: str, path: str, limits: ArchiveLimits, first_line: int = 2, event
     except _Barred as error:
         problem, index = error.args
     except YAMLError as error:
+        # libyaml reads ahead through brackets, and may meet its own depth limit before we meet ours.
+        if "nesting depth" in str(error):
+            raise limits.exceeded("yaml_depth", path) from None
         problem, index = _describe(error, text)
     line = first_line - 1 + line_at(text, min(index, len(text.rstrip("\r\n"))))
     raise OctxFormatError(problem, code=Code.DOCUMENT_FRONTMATTER.value, path=path, line=line)

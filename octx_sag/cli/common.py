@@ -29,6 +29,8 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
         context.meta["json"] = as_json
         with Home(home or context.find_root().params.get("home")) as opened:
             try:
+                # Bytes that are not UTF-8 arrive as lone surrogates, which neither the store nor a model takes.
+                json.dumps(options, ensure_ascii=False, default=str).encode()
                 command(opened, **options)
             except ConfirmationRequired as error:
                 emit({"action": "confirmation_required", "plan": error.plan}, error.message)

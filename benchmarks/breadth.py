@@ -1,0 +1,68 @@
+"""Every other command and reading function, on inputs with another seed and another size than `toolkit` uses."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+from benchmarks.timing import Cost, measure, table
+from benchmarks.toolkit import OURS, cells, compare, create
+from benchmarks.workloads import SHAPES, generate
+
+_SIZE, _SEED = 0.6, 7
+# The same program runs on both libraries. Opening is timed from before the import.
+_READER = """
+import json, sys, time
+seconds, start = {}, time.perf_counter()
+import octx
+package = octx.open_octx(sys.argv[1])
+seconds["open_octx"] = time.perf_counter() - start
+readers = {"iter_documents": package.iter_documents, "read_payload": lambda: map(package.read_payload, package.files)}
+if "data/chunks.jsonl" in package.files:
+    readers |= {name: getattr(package, name) for name in ("iter_chunks", "iter_event_entities")}
+if "vectors/profiles.json" in package.files:
+    readers["iter_vector_batches"] = lambda: package.iter_vector_batches("chunk_content")
+    readers["read_vector_table"] = lambda: [package.read_vector_table("chunk_content")]
+for name, read in readers.items():
+    start = time.perf_counter()
+    for _ in read():
+        pass
+    seconds[name] = time.perf_counter() - start
+print(json.dumps(seconds))
+"""
+
+
+def _rows(work, peer, scale, kind):
+    generate(kind, work / "source", scale * _SIZE, _SEED)
+    create(OURS, kind, work / "source", work / "built")
+    package, out = work / "built/1.octx", work / "out"
+
+    def timed(tool, *arguments):
+        shutil.rmtree(out, ignore_errors=True)
+        return measure(tool, *arguments)
+
+    for arguments in (["inspect", package], ["unpack", package, out]):
+        runs = [lambda tool=tool, arguments=arguments: timed(tool, *arguments) for tool in (peer, OURS)]
+        yield kind, arguments[0], *cells(*compare(runs, 5))
+    theirs, ours = (
+        json.loads(subprocess.check_output([tool.with_name("python"), "-I", "-c", _READER, package]))
+        for tool in (peer, OURS)
+    )
+    yield from ((kind, name, *cells(Cost(theirs[name], 0), Cost(ours[name], 0))) for name in ours)
+
+    page = min((work / "source").rglob("*.md"))
+    measure(OURS, "create", work / "built/workspace", "--bump", "minor", "-o", work / "2.octx")
+    for arguments in (
+        ["cat", package, f"knowledge/{page.parent.name}/{page.name}"],
+        ["diff", package, work / "2.octx"],
+        ["repack", package, "-o", out / "repacked.octx"],
+        ["recover", package, out / "workspace", "-o", out / "recovered.octx"],
+    ):
+        (cost,) = compare([lambda arguments=arguments: timed(OURS, *arguments)], 3)
+        yield kind, arguments[0], "", f"{cost.seconds:.3f} s", ""
+    shutil.rmtree(work)
+
+
+def run(work: Path, peer: Path, scale: float) -> None:
+    rows = (row for kind in SHAPES for row in _rows(work / kind, peer, scale, kind))
+    table(["Input", "Operation", "Peer", "Ours", "Ratio"], rows)
