@@ -56,7 +56,8 @@ def read_events(answer: str, passage: str) -> Events:
     """
     match json_answer(answer):
         case {"events": list(claimed)}:
-            events, spelled = [*map(_event, claimed)], _letters(passage)
+            # Small models repeat themselves.
+            events, spelled = [*{repr(event): event for event in map(_event, claimed)}.values()], _letters(passage)
         case _:
             raise ValueError("there is no list of events")
     for event in events:

@@ -14,8 +14,11 @@ from octx_sag.search.views import View, numbers
 from octx_sag.storage import index, keywords
 from octx_sag.storage.installations import Installation
 
-# Scoring a match costs ten times what finding it does. Past this many, the commonest words count only as present.
-_SCORED_MATCHES = 20_000
+# Scoring a match costs ten times what finding it does, and says little for a common word. So in a large index a word
+# counts only as present if it is in a third of the chunks, or if rarer words have used up the budget.
+_FEW_MATCHES, _SCORED_MATCHES = 1000, 20_000
+# Below this many values, waking BLAS's threads for a product costs more than they save.
+_THREADED_VALUES = 8_000_000
 _NONE: Positions = np.zeros(0, np.int64)
 
 
@@ -39,7 +42,8 @@ class Corpus:
                 continue
             spent += len(keys)
             factors = np.ones(len(keys), np.float32)
-            if not terms or spent <= _SCORED_MATCHES:
+            is_common = len(keys) > _FEW_MATCHES and searched.sum() * 3 > len(self._chunks)
+            if not terms or (spent <= _SCORED_MATCHES and not is_common):
                 factors *= numbers(keywords.frequencies_of(self._db, phrase, len(keys))) / 1000
             rarity = idf(int(searched.sum()), len(self._chunks))
             terms[phrase] = Term(positions[searched], factors[searched] * rarity, rarity)
@@ -50,7 +54,8 @@ class Corpus:
         cosines = np.full(len(self._chunks), np.nan, np.float32)
         for start, view in zip(self._starts, self._views, strict=False):
             if query is not None and view.vectors is not None:
-                cosines[start : start + len(view.vectors)] = view.vectors @ query
+                product = np.matmul if view.vectors.size >= _THREADED_VALUES else np.vecdot
+                cosines[start : start + len(view.vectors)] = product(view.vectors, query)
         return cosines
 
     def headed(self, names: Sequence[int]) -> Iterator[tuple[int, Positions]]:

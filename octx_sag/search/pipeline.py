@@ -105,7 +105,7 @@ def search(home: Home, query: str, *, assets: Sequence[str] = (), k: int = 5, mo
         ]
         corpus = Corpus(db, installed, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
 
-        terms = corpus.terms(query_terms(words)[:_QUERY_TERMS])
+        terms = {} if mode == "vector" else corpus.terms(query_terms(words)[:_QUERY_TERMS])
         asked = {words_key(phrase): phrase for phrase in phrases_of(tokens_of(words)[:_QUERY_TERMS])}
         ranking = Ranking([*terms.values()], corpus.similarities(vector), trust, _named(corpus, asked, terms))
         if mode == "full":

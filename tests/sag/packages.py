@@ -116,7 +116,7 @@ def start(home, *arguments, **options):
 
 
 def extraction(call):
-    """A scripted extraction: one event, with its heading, a name in two spellings, and an invention."""
+    """A scripted extraction: one event, twice, with its heading, a name in two spellings, and an invention."""
     heading = call.prompt.partition("\n")[0]
     entities = [
         {"name": heading, "type": "Topic"},
@@ -124,4 +124,4 @@ def extraction(call):
         {"name": "MARA VOSS", "type": "Person"},
         {"name": "Invented", "type": "person"},
     ]
-    return {"events": [{"title": heading, "content": f"Something about {heading}.", "entities": entities}]}
+    return {"events": [{"title": heading, "content": f"Something about {heading}.", "entities": entities}] * 2}

@@ -133,3 +133,9 @@ def test_the_default_model_finds_a_paraphrase(home, publisher, local_model):
     assert import_octx(home, publisher.release()).state == "ready"
     assert found(home, "vacation allowance", mode="keyword") == []
     assert found(home, "vacation allowance")[0] == "leave.md"
+
+
+def test_a_word_in_every_chunk_of_a_large_index_still_counts(home, publisher):
+    sections = "".join(f"## s{number}\n\ncommon filler\n\n" for number in range(1100))
+    import_octx(home, publisher.release({"a.md": sections, "b.md": "rare filling", "c.md": "rare common"}))
+    assert found(home, "rare common", k=3) == ["c.md", "b.md", "a.md"]
