@@ -1,0 +1,83 @@
+"""`octx-sag engine`, as a process."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from octx_sag.installation.install import import_octx
+from octx_sag.storage.home import Home
+from tests.engine.builders import TEXTS
+from tests.engine.deployment import command
+
+
+def test_help_does_not_import_the_engine():
+    script = (
+        "import sys; from octx_sag.cli import cli; cli(['engine', '--help'], standalone_mode=False);"
+        "sys.exit(bool({'zleap', 'sqlalchemy', 'asyncio'} & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, "uninstall" in done.stdout) == (0, True)
+
+
+def test_without_the_extra_it_says_how_to_get_it():
+    script = "import sys; sys.modules['zleap'] = None; from octx_sag.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "engine", "list"], capture_output=True, text=True)
+    assert (done.returncode, 'pip install ".[zleap]"' in done.stderr) == (2, True)
+
+
+@pytest.mark.engine
+def test_from_an_empty_database_to_an_export(settings, handbook, tmp_path):
+    old, new = handbook.release(), handbook.revised()
+    with Home(tmp_path / "home") as home:
+        import_octx(home, new, embed=False)
+    names = ["OPENAI_API_KEY", "LLM_MODEL", "EMBEDDING_MODEL"]
+    (tmp_path / "engine.env").write_text("".join(f"{name}={os.environ[name]}\n" for name in names))
+
+    first = command("install", old, "--init-schema", "--env-file", tmp_path / "engine.env", without=names)
+    assert (first.code, first.err, first.out.split(" (")[0]) == (0, "", "Installed handbook 1.0.0")
+    upgraded = command("install", "handbook", "--home", tmp_path / "home", "--json").data
+    assert (upgraded["action"], upgraded["version"]) == ("upgraded", "1.1.0")
+    asked = command("install", old, "--json")
+    assert (asked.code, asked.data["plan"]["missing"]) == (3, ["rollback"])
+    assert upgraded["data_source_id"] in command("list").out
+    exported = command("export", "handbook", "-o", tmp_path / "out.octx", "--json").data
+    assert exported["package_digest"] == upgraded["package_digest"]
+    assert command("rollback", "handbook").out.startswith("Switched handbook to 1.0.0")
+    history = command("history", "handbook", "--json").data["history"]
+    assert [entry["version"] for entry in history] == ["1.0.0", "1.1.0", "1.0.0"]
+    assert command("uninstall", "handbook").code == 0
+    assert command("list", "--json").data == {"data_sources": []}
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+def test_what_is_wrong_is_named(settings, handbook):
+    package = handbook.release()
+    failures = {
+        "--init-schema": command("install", package),
+        "EMBEDDING_MODEL": command("list", without=["EMBEDDING_MODEL"]),
+        "no file missing.octx": command("install", "missing.octx"),
+    }
+    settings(SAG_RELATIONAL_DATABASE="absent", SAG_RELATIONAL_PASSWORD="hunter2")
+    failures["failed to start"] = command("list")
+
+    for cause, result in failures.items():
+        assert (result.code, cause in result.err) == (2, True), result.err
+        assert "Traceback" not in result.err
+        assert "hunter2" not in result.err
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("settings", ["embedded"], indirect=True)
+def test_the_program_in_the_docs_runs(settings, handbook):
+    handbook.release()
+    (handbook.folder / "engine.env").touch()
+    page = (Path(__file__).parents[2] / "docs/engine.md").read_text("utf-8")
+    program = page.partition("```python\n")[2].partition("```")[0]
+
+    done = subprocess.run([sys.executable, "-c", program], cwd=handbook.folder, capture_output=True, text=True)
+
+    assert done.stdout == TEXTS["design"] + "\n", done.stderr
