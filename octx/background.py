@@ -77,7 +77,7 @@ def in_pairs(work: Callable[[bytes], T], blocks: Iterable[bytes]) -> Iterator[tu
     for block in blocks:
         batch.append(block)
         if (size := size + len(block)) >= _BATCH_BYTES:
-            with Task(partial(list, map(work, batch[: len(batch) // 2]))) as first_half:
+            with Task[list[T]](partial(list, map(work, batch[: len(batch) // 2]))) as first_half:
                 second_half = list(map(work, batch[len(batch) // 2 :]))
             yield from zip(batch, first_half.result() + second_half, strict=True)
             batch, size = [], 0

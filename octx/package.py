@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from octx.container import open_container
-from octx.container.base import BLOCK_SIZE
 from octx.container.zip_reader import ZipContainer
 from octx.errors import OctxError, OctxOpenError, OctxUsageError, OctxValidationError
 from octx.format import paths
 from octx.format.limits import ArchiveLimits
 from octx.format.report import ValidationIssue, ValidationReport, summarize
 from octx.format.strict_json import Record, parse_jsonl
-from octx.payloads import Payloads, Progress
+from octx.payloads import Payloads, Progress, ahead
 
 if TYPE_CHECKING:
     from octx.format.arrow_framing import ArrowFile
@@ -68,12 +67,8 @@ class OctxPackage:
         container = payloads_of(self).container
         if not isinstance(container, ZipContainer):
             return None
-        running, blocks = hashlib.sha256(), container.archive_blocks()
-        if container.archive_size > 32 * BLOCK_SIZE:
-            from octx.background import read_ahead
-
-            blocks = read_ahead(blocks)
-        for block in blocks:
+        running = hashlib.sha256()
+        for block in ahead(container.archive_blocks(), container.archive_size):
             running.update(block)
         return f"sha256:{running.hexdigest()}"
 

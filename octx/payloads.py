@@ -1,6 +1,7 @@
 """The files that a manifest lists, read so that no caller ever gets a byte that fails its hash."""
 
 import hashlib
+import io
 from collections.abc import Callable, Iterator
 
 from octx.container.base import BLOCK_SIZE, Container, wrapping_folder
@@ -51,6 +52,10 @@ class Payloads:
         """A whole file, which the limit of that name caps. Raises what `scan` does."""
         if self.size(path) > getattr(self.limits, f"max_{limit}"):
             raise self.limits.exceeded(limit, path)
+        if self.container.sizes[path] > BLOCK_SIZE:
+            whole = io.BytesIO()
+            whole.writelines(ahead(self.scan(path), self.size(path)))
+            return whole.getvalue()
         data = b"".join(self._read(path))
         if self.progress:
             self.progress(len(data), self._total)
@@ -91,7 +96,7 @@ class Payloads:
             return iter([self.read(path)])
         if path not in self._checkpoints:
             self.verify(path)
-        return self._checked_blocks(path)
+        return ahead(self._checked_blocks(path), self.size(path))
 
     def _read(self, path: str) -> Iterator[bytes]:
         blocks = self.container.blocks(path)
@@ -118,6 +123,15 @@ class Payloads:
             unix.update(block)
             windows.update(block.replace(b"\n", b"\r\n"))
         return self.manifest.hashes[path] in (unix.hexdigest(), windows.hexdigest())
+
+
+def ahead(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    """Have another thread produce the blocks of a file, if it is large enough for that to pay."""
+    if size <= 2 * BLOCK_SIZE:
+        return blocks
+    from octx.background import read_ahead
+
+    return read_ahead(blocks)
 
 
 def _read_manifest(container: Container, limits: ArchiveLimits) -> bytes:

@@ -89,15 +89,12 @@ def _archives():
 
 
 def source_page(data):
-    """Whatever `create` accepts from a source must come out as a valid document with the ID that it was given."""
+    """A page that `create` accepts, and then validates, has its body, its keys and the ID that it was given."""
     pages, _ = convert_pages({"a.md": data, "index.md": data, "b.mdx": b""}, LIMITS, Findings(10))
     Links(pages)
     for page in (page for page in pages if page.head):
         identity = page.written_id or octx.new_id()
-        try:
-            document = read_document(page.packed(identity), page.path, LIMITS)
-        except octx.OctxError as error:
-            raise AssertionError(error) from error
+        document = read_document(page.packed(identity), page.path, LIMITS)
         assert (document.id, document.body.encode()) == (identity, page.body)
         assert isinstance(document.metadata["type"], str) and document.metadata["title"] not in (None, "")
 

@@ -6,7 +6,11 @@ import pytest
 
 from tests.fuzzing import TARGETS, check
 
-FINDINGS = []
+FINDINGS = [
+    ("source-page", "---\n\u2028~\n---\n".encode()),
+    ("source-page", b"---\n? type\n---\n"),
+    ("source-page", b"---\n{?t: 1}\n---\n"),
+]
 
 
 def mutated(seed, rng):

@@ -11,7 +11,7 @@ from octx.format.limits import ArchiveLimits
 BOM = b"\xef\xbb\xbf"
 _EOL = rb"(?:\r*\n|\r)"
 _PAD = rb"(?:[ \t]|\xc2\xa0)*"
-_OPENING = re.compile(rb"(?:%s)*(?:[ \t\r\n]*[\r\n])?([ \t]*)(---|\+\+\+)%s%s" % (BOM, _PAD, _EOL))
+_OPENING = re.compile(rb"(?:%s)*(?:[ \t\r\n]*[\r\n])?([ \t]*)(---|\+\+\+)%s%s(?:%s)*" % (BOM, _PAD, _EOL, BOM))
 _FIRST_ENTRY = r"(?m)(?:^|\r)[ \t]*([^#\s][^\r\n]*)"
 
 
@@ -59,7 +59,7 @@ def read_header(raw: bytes, name: str, limits: ArchiveLimits, *, toml: bool) -> 
     marker = rb"[ \t]*\+\+\+" if is_toml else rb"(?:%s)?(?:---|\.\.\.)" % opening[1]
     closing = re.compile(rb"(?<=[\r\n])%s%s(?:%s|\Z)" % (marker, _PAD, _EOL)).search(raw, start)
     text = raw[start : closing.start() if closing else None].decode()
-    first_line = len(opening[0].splitlines()) + 1
+    first_line = len(opening[0].rstrip(BOM).splitlines()) + 1
     if not closing:
         if _is_meant_as_header(text, is_toml):
             message = f"the frontmatter is never closed: end it with a {opening[2].decode()} line"
@@ -73,7 +73,7 @@ def read_header(raw: bytes, name: str, limits: ArchiveLimits, *, toml: bool) -> 
         if _is_meant_as_header(text, is_toml):
             raise
         return plain
-    if not is_toml and not _is_header(text, data):
+    if not is_toml and not _is_header(text, data, events):
         if _is_meant_as_header(text, is_toml):
             message = "the frontmatter is not a mapping: write `key: value`, with a plain space after the colon"
             raise OctxFormatError(message, code=Code.DOCUMENT_FRONTMATTER.value, path=name, line=first_line)
@@ -96,10 +96,10 @@ def _opens_with_blank_line(text: str) -> bool:
     return text.lstrip(" \t").startswith(("\r", "\n"))
 
 
-def _is_header(text: str, data: Any) -> bool:
+def _is_header(text: str, data: Any, events: list[Any]) -> bool:
     """Whether well-formed YAML is frontmatter. A blank line after a rule suggests prose: `Note: mind the gap.`"""
     if not _opens_with_blank_line(text):
-        return isinstance(data, dict) or (data is None and not re.search(_FIRST_ENTRY, text))
+        return isinstance(data, dict) or not events
     if isinstance(data, dict):
         return any(key == key.lower() and " " not in key for key in data)
     return not text.strip()

@@ -134,13 +134,13 @@ class _Splice:
         if self._added and root and self._is_flow:
             edits.append(yaml_text.insert_first(root, ", ".join(self._added), ""))
         elif self._added:
-            indent = " " * root.event.start_mark.column if root else ""
+            indent = " " * root.event.end_mark.column if root else ""
             edits.append((end, end, "".join(indent + line + self._header.eol for line in self._added)))
         return edits
 
     def set(self, key: str, value: str) -> None:
         if key in self._header.data:
-            self._replace(self._node(key), value)
+            self._fill(value, key)
         else:
             self._added.append(f"{key}: {value}")
 
@@ -169,7 +169,7 @@ class _Splice:
         elif "document_id" not in namespace:
             self._edits[self._node("octx")] = yaml_text.insert_first(self._node("octx"), entry, self._header.eol)
         elif replace or namespace["document_id"] in (None, ""):
-            self._replace(self._node("octx", "document_id"), _ID_SLOT)
+            self._fill(_ID_SLOT, "octx", "document_id")
         else:
             message = "`octx.document_id` is not a lowercase, hyphenated UUIDv7"
             raise self._error(Code.DOCUMENT_ID_INVALID, message, "octx", "document_id")
@@ -180,6 +180,12 @@ class _Splice:
             node = node and node.get(key)
         assert node  # the data has these keys
         return node
+
+    def _fill(self, value: str, *keys: str) -> None:
+        node = self._node(*keys)
+        if node.start == node.end and not self._header.text[: node.start].rstrip().endswith(":"):
+            raise self._error(Code.DOCUMENT_FRONTMATTER, f"`{keys[-1]}` needs a colon after it", *keys)
+        self._replace(node, value)
 
     def _replace(self, node: Node, value: str) -> None:
         self._edits[node] = yaml_text.replace(node, self._header.text, value)

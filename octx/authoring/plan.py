@@ -3,7 +3,6 @@
 import os
 import sys
 from dataclasses import replace
-from functools import partial
 
 from octx.authoring import capabilities, extras
 from octx.authoring.conversion import complete_in_place
@@ -46,7 +45,8 @@ class Plan:
         declared = capabilities.choose_capabilities(request.capabilities, workspace, state)
         undeclared = sorted(capabilities.present_capabilities(workspace) - declared.keys())
         self.contents = self._data_files(undeclared)
-        hashing = Task(partial(list, map(workspace.sha256, self.contents.keys() & paths.CAPABILITY_OF.keys())))
+        large = self.contents.keys() & paths.CAPABILITY_OF.keys()
+        hashing = Task(lambda: [workspace.sha256(path) for path in large])
         self.source = self._follow()
         generated = extras.conversation_files(workspace, request.conversations) if request.conversations else {}
         pages = self._pages({path: raw for path, raw in generated.items() if paths.is_markdown(path)})

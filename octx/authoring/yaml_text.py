@@ -65,19 +65,17 @@ def quoted(text: str) -> str:
 
 
 def replace(node: Node, text: str, value: str) -> Edit:
-    """Give a node another value. An empty node may sit right behind its colon, or have no colon."""
+    """Give a node another value. An empty node may sit right behind its colon, so it needs a space."""
     if node.start == node.end:
-        return node.start, node.end, f" {value}" if text[: node.start].rstrip().endswith(":") else f": {value}"
+        return node.start, node.end, f" {value}"
     return node.start, node.start + len(text[node.start : node.end].rstrip()), value
 
 
 def insert_first(mapping: Node, entry: str, eol: str) -> Edit:
     """Put `key: value` before a mapping's first key."""
-    if not mapping.children:
-        return mapping.end - 1, mapping.end - 1, entry
-    first = mapping.children[0]
-    gap = ", " if mapping.event.flow_style else eol + " " * first.event.start_mark.column
-    return first.start, first.start, entry + gap
+    opened = mapping.event.end_mark  # just after `{`, or where a block's first key starts
+    gap = ", " * bool(mapping.children) if mapping.event.flow_style else eol + " " * opened.column
+    return opened.index, opened.index, entry + gap
 
 
 def old_reading(text: str) -> Any:

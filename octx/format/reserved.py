@@ -8,7 +8,7 @@ from octx.format import frontmatter
 from octx.format.catalogue import Code
 from octx.format.documents import decode
 from octx.format.limits import ArchiveLimits
-from octx.format.manifest import is_real_date
+from octx.format.manifest_rules import is_real_date
 
 ROOT_INDEX = "knowledge/index.md"
 LINK_BULLET = r"[ \t]*[*+-][ \t]+\[[^\]]+\]\([^)]+\)"

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from octx.container.base import BLOCK_SIZE
 from octx.errors import OctxError
 from octx.format.report import Findings
-from octx.payloads import Payloads
+from octx.payloads import Payloads, ahead
 
 T = TypeVar("T")
 
@@ -18,7 +17,7 @@ def check_file(
     layer: Findings,
     integrity: Findings,
     *,
-    ahead: bool = True,
+    read_ahead: bool = True,
 ) -> T | None:
     """Run `check` on a file's blocks.
 
@@ -36,11 +35,7 @@ def check_file(
         except OctxError as fault:
             faults.append(fault)
 
-    blocks = guarded()
-    if ahead and payloads.container.sizes.get(path, 0) > BLOCK_SIZE:
-        from octx.background import read_ahead
-
-        blocks = read_ahead(blocks)
+    blocks = ahead(guarded(), payloads.container.sizes.get(path, 0)) if read_ahead else guarded()
     try:
         result = check(blocks, found)
     except OctxError as error:

@@ -11,7 +11,8 @@ from octx.errors import OctxError
 from octx.format import paths
 from octx.format.catalogue import Code
 from octx.format.extensions import ATTACHMENT_INDEX
-from octx.format.manifest import KNOWN_CAPABILITIES, check_manifest
+from octx.format.manifest import KNOWN_CAPABILITIES
+from octx.format.manifest_rules import check_manifest
 from octx.format.paths import STRUCTURED, VECTORS
 from octx.format.report import Findings, LayerResult, ValidationIssue, ValidationReport, warning
 from octx.format.rule_sets import CORE, SAG, RuleSet, choose_rules

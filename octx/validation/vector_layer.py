@@ -37,7 +37,7 @@ class VectorScan:
             self._unread.remove(declared.path)
             check = partial(self._check_arrow, declared)
             if (
-                rows := check_file(payloads, declared.path, check, self.found, self.integrity, ahead=False)
+                rows := check_file(payloads, declared.path, check, self.found, self.integrity, read_ahead=False)
             ) is not None:
                 self._rows[declared] = rows
         check_hashes(payloads, self._unread, self.integrity)

@@ -160,6 +160,8 @@ def test_an_empty_type_is_filled_in(header):
         ("{octx: {mine: 1}}", {"mine": 1}),
         ("octx:\n  document_id:\n  mine: 1", {"mine": 1}),
         ("octx: {}", {}),
+        ("octx: {? mine: 1}", {"mine": 1}),
+        ("\ufeffoctx:", {}),
         ("octx:", {}),
         ("  title: indented\n  text: |\n    block", {}),
     ],

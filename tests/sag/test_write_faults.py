@@ -96,7 +96,7 @@ def test_materialize(home, fault, monkeypatch):
     files = [CarrierFile(path="SKILL.md", data=b""), CarrierFile(path="scripts/run", data=b"exit", executable=True)]
     files = version_files(home, carrier(home, retained(home), files=files))
     outcomes = set()
-    for left in homes_left_by(materialize, home, fault, monkeypatch):
+    for _ in homes_left_by(materialize, home, fault, monkeypatch):
         target = Path("out/retries")
         existed = target.exists()
         outcomes.add(existed)
