@@ -17,6 +17,12 @@ class NotFound(SagError):
     code = "OCTX_SAG_NOT_FOUND"
 
 
+class Unreadable(SagError):
+    """A record is in the store, but damaged. CLI exit 2."""
+
+    code = "OCTX_SAG_UNREADABLE"
+
+
 class Refused(SagError):
     """The input breaks a rule, and nothing changed. CLI exit 1."""
 

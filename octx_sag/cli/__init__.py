@@ -1,7 +1,10 @@
 """The `octx-sag` command. A command's module is imported only when it runs, to keep start-up short."""
 
+import gc
 import importlib
 import importlib.util
+import io
+import os
 import sys
 
 import click
@@ -48,4 +51,16 @@ def main() -> None:
     if not all(importlib.util.find_spec(name) for name in ("numpy", "platformdirs", "pydantic")):
         click.echo('octx-sag needs the "sag" extra. In a clone of the project, run: pip install ".[sag]"', err=True)
         sys.exit(2)
-    cli(prog_name="octx-sag")
+    # Redirected output would take the system's code page, which on Windows lacks most scripts.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+    # We use no plug-in, and the search for them reads every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Imports and indexing make many objects and few cycles. The servers run for long, so collection stays on.
+    gc.set_threshold(100_000)
+    try:
+        # On Windows, click would replace `*`, `~` and `%NAME%` in a query with file names and variables.
+        cli(prog_name="octx-sag", windows_expand_args=False)
+    finally:
+        gc.freeze()  # spares the collection at exit

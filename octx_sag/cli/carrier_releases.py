@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from octx_sag.cli.common import emit, is_interactive, with_home
-from octx_sag.cli.editing import columns, confirm_shown
+from octx_sag.cli.confirming import confirm_shown
+from octx_sag.cli.options import yes_option
+from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--rules", type=click.Choice(["core", "sag"]), help="Default: OCTX_RULES, else core.")
 @click.option("--dry-run", is_flag=True, help="Only print every file that would leave.")
 @click.option("--expect", metavar="TOKEN", help="Publish only if nothing has changed since the dry run that gave it.")
-@click.option("--yes", "-y", is_flag=True, help="On a terminal, publish without asking.")
+@yes_option
 @with_home
 def publish(
     home: Home, name: str, output: str | None, dry_run: bool, expect: str | None, yes: bool, **options: Any
@@ -96,7 +98,7 @@ def releases(home: Home, name: str) -> None:
 @click.option("--installed", "origin", flag_value="installed", help="The name is an Installation.")
 @click.option("--number", type=int, metavar="N", help="An earlier saved version of a local carrier.")
 @click.option("--dry-run", is_flag=True, help="Only show the carrier.")
-@click.option("--yes", "-y", is_flag=True, help="On a terminal, write an installed carrier without asking.")
+@yes_option
 @with_home
 def materialize(home: Home, name: str, destination: str, dry_run: bool, yes: bool, **options: Any) -> None:
     """Write a skill to FOLDER/<name>/, or a prompt to FOLDER/<name>.md. Nothing is overwritten or run."""

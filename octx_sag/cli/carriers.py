@@ -7,14 +7,15 @@ import click
 
 from octx_sag.cli.carrier_releases import derive, inspect, materialize, publish, releases
 from octx_sag.cli.common import emit, notify, with_home
-from octx_sag.cli.editing import columns, confirm_shown, editor
+from octx_sag.cli.confirming import confirm_shown
+from octx_sag.cli.editing import editor
+from octx_sag.cli.options import together, yes_option
+from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
     from octx_sag.knowledge.carriers import CarrierChange, CarrierPreview, CarrierVersion, Kind, Pin, Replacement
-
-_yes_option = click.option("--yes", "-y", is_flag=True, help="On a terminal, save without asking.")
 
 
 @click.group(commands=[publish, releases, materialize, inspect, derive])
@@ -25,23 +26,20 @@ def carrier() -> None:
     """
 
 
-def _change_options(command: Any) -> Any:
-    for option in (
-        click.option(
-            "--from",
-            "source",
-            type=click.Path(exists=True),
-            help="Take manual text and assets from this skill folder or prompt file.",
-        ),
-        click.option("--description", help="What it does, and when to use it."),
-        click.option("--remove", multiple=True, metavar="ITEM", help="Leave this item out."),
-        click.option("--object", "objects", multiple=True, help="Add the retained items about this library object."),
-        click.option("--tag", "tags", multiple=True, help="Add the retained items that have this tag."),
-        click.option("--topic", help="Add the retained items of this topic. With --tag, those that have both."),
-        click.option("--item", "--add", "add", multiple=True, metavar="ITEM", help="Add this item."),
-    ):
-        command = option(command)
-    return command
+_change_options = together(
+    click.option("--item", "--add", "add", multiple=True, metavar="ITEM", help="Add this item."),
+    click.option("--topic", help="Add the retained items of this topic. With --tag, those that have both."),
+    click.option("--tag", "tags", multiple=True, help="Add the retained items that have this tag."),
+    click.option("--object", "objects", multiple=True, help="Add the retained items about this library object."),
+    click.option("--remove", multiple=True, metavar="ITEM", help="Leave this item out."),
+    click.option("--description", help="What it does, and when to use it."),
+    click.option(
+        "--from",
+        "source",
+        type=click.Path(exists=True),
+        help="Take manual text and assets from this skill folder or prompt file.",
+    ),
+)
 
 
 @carrier.command()
@@ -49,7 +47,7 @@ def _change_options(command: Any) -> Any:
 @click.option("--kind", type=click.Choice(["skill", "prompt", "collection"]), default="skill", show_default=True)
 @_change_options
 @click.option("--dry-run", is_flag=True, help="Only show what would be saved.")
-@_yes_option
+@yes_option
 @with_home
 def create(home: Home, name: str, kind: "Kind", source: str | None, dry_run: bool, yes: bool, **options: Any) -> None:
     """Save version 1 of a new carrier.
@@ -87,7 +85,7 @@ def preview(home: Home, name: str, source: str | None, **options: Any) -> None:
 @_change_options
 @click.option("--edit", is_flag=True, help="Change the manual text in your editor first.")
 @click.option("--expect", metavar="TOKEN", help="Save only if nothing has changed since the preview that gave it.")
-@_yes_option
+@yes_option
 @with_home
 def save(home: Home, name: str, source: str | None, edit: bool, expect: str | None, yes: bool, **options: Any) -> None:
     """Save the next version: the knowledge as it is now, with manual text and assets left alone."""

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import sqlite3
 import sys
 from collections.abc import Callable
@@ -27,6 +28,7 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
     def run(home: str | None, as_json: bool, **options: Any) -> None:
         context = click.get_current_context()
         context.meta["json"] = as_json
+        show_notices()
         with Home(home or context.find_root().params.get("home")) as opened:
             try:
                 # Bytes that are not UTF-8 arrive as lone surrogates, which neither the store nor a model takes.
@@ -40,7 +42,9 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
             except BrokenPipeError:
                 raise  # click ends quietly on it
             except OSError as error:
-                _fail(SagError(str(error), code="OCTX_IO_ERROR", path=error.filename and str(error.filename)))
+                path = error.filename and str(error.filename)
+                message = f"{path}: {error.strerror}" if path else str(error)
+                _fail(SagError(message, code="OCTX_IO_ERROR", path=path))
             except UnicodeEncodeError:
                 _fail(SagError("an argument or a file name is not valid UTF-8", code="OCTX_USAGE_ERROR"))
             except sqlite3.DatabaseError as error:
@@ -76,3 +80,18 @@ def _fail(error: OctxError) -> NoReturn:
     else:
         notify(f"error: {error}" + (f"\n{report}" if report else ""))
     sys.exit(1 if isinstance(error, _REFUSALS) else 2)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notify(record.getMessage())
+
+
+_NOTICES = _Notices()
+
+
+def show_notices() -> None:
+    """Print the adapter's notices and progress beside the result."""
+    log = logging.getLogger("octx_sag")
+    log.addHandler(_NOTICES)
+    log.setLevel(logging.INFO)

@@ -8,17 +8,10 @@ import click
 
 from octx.terminal import printable
 from octx_sag.cli.common import emit, is_interactive, notify, wants_json, with_home
-from octx_sag.cli.editing import (
-    EXISTING_FILE,
-    columns,
-    edit_content,
-    editor,
-    paging_options,
-    read_content,
-    reason_option,
-    version_option,
-)
+from octx_sag.cli.editing import edit_content, editor, read_content
 from octx_sag.cli.knowledge import describe_item, describe_source
+from octx_sag.cli.options import EXISTING_FILE, paging_options, reason_option, together, version_option
+from octx_sag.cli.tables import columns
 from octx_sag.errors import NotFound, Refused
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
@@ -105,19 +98,16 @@ def show(home: Home, draft_id: str, target: str | None) -> None:
     emit(found.to_dict(), _describe(found))
 
 
-def _approval_options(command: Any) -> Any:
-    for option in (
-        version_option,
-        reason_option,
-        click.option("--drop-relation", "drop_relations", type=int, multiple=True, metavar="N", help="Leave it out."),
-        click.option(
-            "--accept-relation", "accept_relations", type=int, multiple=True, metavar="N", help="Make a causal one."
-        ),
-        click.option("--file", type=EXISTING_FILE, help="Store this YAML or JSON content in place of the draft's."),
-        click.option("--edit", is_flag=True, help="Change the content in your editor first."),
-    ):
-        command = option(command)
-    return command
+_approval_options = together(
+    click.option("--edit", is_flag=True, help="Change the content in your editor first."),
+    click.option("--file", type=EXISTING_FILE, help="Store this YAML or JSON content in place of the draft's."),
+    click.option(
+        "--accept-relation", "accept_relations", type=int, multiple=True, metavar="N", help="Make a causal one."
+    ),
+    click.option("--drop-relation", "drop_relations", type=int, multiple=True, metavar="N", help="Leave it out."),
+    reason_option,
+    version_option,
+)
 
 
 @draft.command()
@@ -315,9 +305,8 @@ def _ask_about_relations(
     accept, drop = list(accepted), list(dropped)
     for relation in found.relations:
         if relation.needs_decision and relation.index not in accept + drop:
-            (accept if click.confirm(printable(f"Make the causal relation {relation}?")) else drop).append(
-                relation.index
-            )
+            agreed = click.confirm(printable(f"Make the causal relation {relation}?"))
+            (accept if agreed else drop).append(relation.index)
     return accept, drop
 
 

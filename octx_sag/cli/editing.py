@@ -1,52 +1,21 @@
-"""What the knowledge commands share: the editor, lists, and common options."""
+"""Take content from a person: from a file, or from their editor."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from octx import new_id
 from octx_sag.cli.common import is_interactive, notify
+from octx_sag.cli.tables import columns as columns
 from octx_sag.errors import Refused
 from octx_sag.storage.home import Home
 
 if TYPE_CHECKING:
     from octx_sag.knowledge.content import Content
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-
-EXISTING_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
-reason_option = click.option("--reason", default="", help="Why. It stays in this home.")
-version_option = click.option(
-    "--expect-version", type=int, metavar="N", help="Change nothing unless it is still at this version."
-)
-
-
-def paging_options(command: _F) -> _F:
-    """Add `--limit` and `--offset`."""
-    command = click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many.")(command)
-    return click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="Show this many.")(
-        command
-    )
-
-
-def columns(header: Sequence[str], rows: Sequence[Sequence[object]], empty: str, next_offset: int | None = None) -> str:
-    """Aligned rows, one a line whatever their text holds, or `empty` if there are none."""
-    cells = [[" ".join(str(cell).split()) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    more = [] if next_offset is None else [f"There are more: --offset {next_offset}"]
-    return "\n".join(lines + more) if rows else empty
-
-
-def confirm_shown(text: str, question: str, agreed: bool) -> None:
-    """On a terminal, show `text` and stop unless the person agrees."""
-    if is_interactive() and not agreed:
-        notify(text)
-        click.confirm(question, abort=True)
 
 
 def read_content(path: str) -> "Content":

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 import click
 
 from octx_sag.cli.common import emit, is_interactive, notify, with_home
-from octx_sag.cli.editing import columns, paging_options
-from octx_sag.cli.source_common import confirmed, emit_outcome, emit_page, needed_reason_option, yes_option
+from octx_sag.cli.confirming import confirmed
+from octx_sag.cli.options import needed_reason_option, paging_options, yes_option
+from octx_sag.cli.source_common import emit_outcome, emit_page
+from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import logging
-import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from octx.terminal import printable
-from octx_sag.cli.common import emit, is_interactive, notify, with_home
+from octx_sag.cli.common import emit, is_interactive, with_home
+from octx_sag.cli.common import show_notices as show_notices
+from octx_sag.cli.confirming import ask
+from octx_sag.cli.tables import aligned, columns
 from octx_sag.errors import ConfirmationRequired
 from octx_sag.storage.home import Home
 
@@ -40,26 +40,8 @@ def with_confirmations(attempt: Callable[[Collection[str]], Result], confirmed: 
                 raise
             for needed in error.plan["confirmations"]:
                 if needed["kind"] not in confirmed:
-                    notify(needed["reason"])
-                    if not click.confirm(f"Confirm {needed['kind']}?", err=True):
-                        notify("Nothing changed.")
-                        sys.exit(3)
+                    ask(needed["reason"], f"Confirm {needed['kind']}?")
                     confirmed = [*confirmed, needed["kind"]]
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        notify(record.getMessage())
-
-
-_NOTICES = _Notices()
-
-
-def show_notices() -> None:
-    """Print the adapter's notices and progress beside the result."""
-    log = logging.getLogger("octx_sag")
-    log.addHandler(_NOTICES)
-    log.setLevel(logging.INFO)
 
 
 @click.command()
@@ -79,7 +61,6 @@ def install(home: Home, package: str, rules: str | None, confirm: tuple[str, ...
     """
     from octx_sag.installation.install import import_octx
 
-    show_notices()
     _print_result(
         with_confirmations(
             lambda given: import_octx(home, package, rules=rules, confirm=given, embed=not no_embed), confirm
@@ -95,9 +76,9 @@ def list_command(home: Home) -> None:
 
     installed = list_installations(home)
     rows = [(each.name, each.release.version, each.state, each.asset_id, ", ".join(each.tags)) for each in installed]
-    text = _table([("NAME", "VERSION", "STATE", "ASSET", "TAGS"), *rows])
     empty = "Nothing is installed. `octx-sag install PKG` adds a Package."
-    emit({"installations": [each.to_dict() for each in installed]}, text if rows else empty)
+    text = columns(("NAME", "VERSION", "STATE", "ASSET", "TAGS"), rows, empty)
+    emit({"installations": [each.to_dict() for each in installed]}, text)
 
 
 @click.command()
@@ -124,7 +105,7 @@ def show(home: Home, asset: str) -> None:
         ("Vectors", f"{details.embedded:,} from {details.embedding_model}" if details.embedded else "none"),
         ("Package", str(details.package_path)),
     ]
-    emit(details.to_dict(), _table([row for row in rows if row[1]]))
+    emit(details.to_dict(), aligned([row for row in rows if row[1]]))
 
 
 @click.command()
@@ -137,7 +118,7 @@ def history(home: Home, asset: str) -> None:
     asset_id = catalog.get_installation(home, asset).asset_id
     entries = catalog.history(home, asset_id)
     rows = [(each.at, each.action, each.version, each.package_digest, ", ".join(each.confirmed)) for each in entries]
-    text = _table([("WHEN", "ACTION", "VERSION", "DIGEST", "CONFIRMED"), *rows])
+    text = columns(("WHEN", "ACTION", "VERSION", "DIGEST", "CONFIRMED"), rows, "")
     emit({"asset_id": asset_id, "history": [each.to_dict() for each in entries]}, text)
 
 
@@ -154,7 +135,6 @@ def rollback(home: Home, asset: str, to: str | None, no_embed: bool) -> None:
     """
     from octx_sag.installation import install
 
-    show_notices()
     _print_result(install.rollback(home, asset, to=to, embed=not no_embed))
 
 
@@ -165,7 +145,6 @@ def reindex(home: Home, asset: str) -> None:
     """Resume indexing: make the vectors and events that are missing."""
     from octx_sag.installation import install
 
-    show_notices()
     found = install.reindex(home, asset)
     emit(found.to_dict(), f"{found.name} {found.release.version} is {_state(found)}.")
 
@@ -177,7 +156,6 @@ def uninstall(home: Home, asset: str) -> None:
     """Remove an Installation with its history and kept Packages."""
     from octx_sag.installation import install
 
-    show_notices()
     gone = install.uninstall(home, asset)
     emit({"action": "uninstalled", "asset_id": gone.asset_id}, f"Uninstalled {gone.name} {gone.release.version}.")
 
@@ -246,9 +224,3 @@ def _state(subject: Installation | InstallResult) -> str:
     if subject.state == "ready":
         return "ready"
     return f"{subject.state}{f': {subject.reason}' if subject.reason else ''}. Run `octx-sag reindex` to finish"
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    cells = [[printable(" ".join(cell.splitlines())) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

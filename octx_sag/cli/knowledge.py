@@ -5,16 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from octx_sag.cli.common import emit, with_home
-from octx_sag.cli.editing import (
-    EXISTING_FILE,
-    columns,
-    edit_content,
-    editor,
-    paging_options,
-    read_content,
-    reason_option,
-    version_option,
-)
+from octx_sag.cli.editing import edit_content, editor, read_content
+from octx_sag.cli.options import EXISTING_FILE, paging_options, reason_option, together, version_option
+from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
@@ -37,15 +30,12 @@ def knowledge() -> None:
     """
 
 
-def _filters(command: Any) -> Any:
-    for option in (
-        click.option("--tag", "tags", multiple=True, help="With this tag, or one nested under it."),
-        click.option("--topic"),
-        click.option("--kind", type=_KIND),
-        click.option("--status", type=click.Choice(["candidate", "retained", "discarded"])),
-    ):
-        command = option(command)
-    return command
+_filters = together(
+    click.option("--status", type=click.Choice(["candidate", "retained", "discarded"])),
+    click.option("--kind", type=_KIND),
+    click.option("--topic"),
+    click.option("--tag", "tags", multiple=True, help="With this tag, or one nested under it."),
+)
 
 
 @knowledge.command("list")

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from octx_sag.cli.common import emit, with_home
-from octx_sag.cli.editing import columns, paging_options, reason_option, version_option
+from octx_sag.cli.options import paging_options, reason_option, version_option
 from octx_sag.cli.source_common import ITEM_HEADER, emit_page, item_row
+from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 

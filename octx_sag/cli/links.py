@@ -5,19 +5,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from octx_sag.cli.common import emit, with_home
-from octx_sag.cli.editing import EXISTING_FILE, columns, paging_options, reason_option
+from octx_sag.cli.confirming import confirmed
 from octx_sag.cli.entities import traits
-from octx_sag.cli.source_common import (
+from octx_sag.cli.options import (
+    EXISTING_FILE,
     answerer_option,
-    confirmed,
-    emit_call,
-    emit_outcome,
-    emit_page,
-    in_context,
     needed_reason_option,
-    read_answer,
+    paging_options,
+    reason_option,
     yes_option,
 )
+from octx_sag.cli.source_common import emit_call, emit_outcome, emit_page, in_context, read_answer
+from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from octx.terminal import printable_line
 from octx_sag.cli.common import emit, notify, with_home
-from octx_sag.cli.installations import show_notices
 from octx_sag.errors import SagError
 from octx_sag.storage.home import Home
 
@@ -35,7 +35,6 @@ def search(home: Home, words: tuple[str, ...], queries: TextIO | None, assets: t
 
     if bool(words) == bool(queries):
         raise click.UsageError("Give either a QUERY or --queries FILE.")
-    show_notices()
     noted: set[str] = set()
     for query in _lines(queries) if queries else [" ".join(words)]:
         found = pipeline.search(home, query, assets=assets, k=count)
@@ -57,6 +56,6 @@ def _lines(file: TextIO) -> list[str]:
 def _describe(rank: int, hit: Hit) -> str:
     source = f"{hit.name} {hit.version}, {hit.path}, score {hit.score:.2f}"
     via = f", via {', '.join(hit.via)}" if hit.via else ""
-    return (
-        f"{rank}. {hit.heading or hit.title}\n   ({source}{via})\n{textwrap.indent(hit.text, '   | ', lambda _: True)}"
-    )
+    # Only the Package's text runs over several lines, behind a bar, so it cannot pass for another result.
+    head = map(printable_line, [f"{rank}. {hit.heading or hit.title}", f"   ({source}{via})"])
+    return "\n".join([*head, textwrap.indent(hit.text, "   | ", lambda _: True)])

@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from octx_sag.cli.common import emit, is_interactive, notify
-from octx_sag.cli.editing import columns
-from octx_sag.errors import ConfirmationRequired, Refused
+from octx_sag.cli.common import emit
+from octx_sag.cli.tables import columns
+from octx_sag.errors import Refused
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
@@ -17,39 +17,20 @@ if TYPE_CHECKING:
     from octx_sag.workflows.sources.bindings import BoundItem
     from octx_sag.workflows.sources.pages import Page
 
-_R = TypeVar("_R")
 _CONTEXT = 60
 ITEM_HEADER = ("ITEM", "STATUS", "BINDING", "TITLE")
-
-yes_option = click.option("--yes", "-y", is_flag=True, help="Confirm without being asked.")
-needed_reason_option = click.option("--reason", required=True, help="Why. It stays in this home.")
-answerer_option = click.option("--model", default="handed in", metavar="NAME", help="Who wrote the answer.")
-
-
-def confirmed(action: Callable[[bool], _R], yes: bool) -> _R:
-    """Run `action(confirm)`. If it needs a confirmation, ask on a terminal; elsewhere exit 3 with the plan."""
-    try:
-        return action(yes)
-    except ConfirmationRequired as error:
-        if not is_interactive():
-            raise ConfirmationRequired(f"{error.message} To go on, add --yes.", error.plan) from None
-        notify(error.message)
-        click.confirm("Go on?", abort=True)
-    return action(True)
 
 
 def read_answer(path: str) -> str:
     """The text of a file, or of standard input for `-`."""
+    from octx_sag.knowledge.base import decode_text
     from octx_sag.workflows.sources.answers import MAX_ANSWER_BYTES
 
     with click.open_file(path, "rb") as file:
         data = file.read(MAX_ANSWER_BYTES + 1)
     if len(data) > MAX_ANSWER_BYTES:
         raise Refused(f"{path} is larger than {MAX_ANSWER_BYTES // 2**20} MiB.", path=path)
-    try:
-        return str(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise Refused(f"{path} is not UTF-8 text. Save it as UTF-8.", path=path) from None
+    return decode_text(data, path)
 
 
 def emit_outcome(data: object, text: str, failed: bool, file: str | None = None) -> None:

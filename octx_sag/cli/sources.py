@@ -5,18 +5,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from octx_sag.cli.common import emit, with_home
-from octx_sag.cli.editing import EXISTING_FILE, columns, paging_options
-from octx_sag.cli.source_common import (
-    answerer_option,
-    confirmed,
-    emit_call,
-    emit_outcome,
-    emit_page,
-    in_context,
-    read_answer,
-    source_line,
-    yes_option,
-)
+from octx_sag.cli.confirming import confirmed
+from octx_sag.cli.options import EXISTING_FILE, answerer_option, paging_options, yes_option
+from octx_sag.cli.source_common import emit_call, emit_outcome, emit_page, in_context, read_answer, source_line
+from octx_sag.cli.tables import columns
 from octx_sag.errors import Refused
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id

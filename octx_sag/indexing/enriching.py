@@ -1,21 +1,23 @@
 """Take an Installation from `installed` to `ready` or `degraded`. Keyword search works all the while."""
 
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from octx_sag.indexing.extraction import extract_chunks
 from octx_sag.indexing.serving import Serving, Superseded
-from octx_sag.indexing.vectors import embed_chunks
 from octx_sag.providers.chat import ChatModel, ProviderError, configured_model
-from octx_sag.providers.embedders import Embedder, configured_embedder
 from octx_sag.storage import enrichments, installations, packages
 from octx_sag.storage.home import Home
+
+# Embedding is imported where it is used, since it loads numpy.
+if TYPE_CHECKING:
+    from octx_sag.providers.embedders import Embedder
 
 
 class Models(NamedTuple):
     """The models to index with, and why there is no embedder if there is none."""
 
-    embedder: Embedder | None
+    embedder: "Embedder | None"
     no_embedder: str
     language_model: ChatModel | None
 
@@ -24,6 +26,8 @@ class Models(NamedTuple):
         """Read the settings. Call this before any change, so that a bad setting changes nothing."""
         if not embed:
             return cls(None, "embedding was skipped (--no-embed)", configured_model())
+        from octx_sag.providers.embedders import configured_embedder
+
         return cls(configured_embedder(), "the embedder is off (OCTX_SAG_EMBED_LOCAL)", configured_model())
 
 
@@ -41,6 +45,8 @@ def enrich(home: Home, asset_id: str, models: Models) -> None:
 def _embed(serving: Serving, models: Models) -> str | None:
     cause, name = models.no_embedder, serving.installation.embedder
     if models.embedder:
+        from octx_sag.indexing.vectors import embed_chunks
+
         try:
             embed_chunks(serving, models.embedder)
         except ProviderError as error:

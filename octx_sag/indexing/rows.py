@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import json
-import struct
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -12,7 +11,8 @@ from typing import Any
 
 from octx import ROLE_RECIPES, Document, OctxPackage, recipe_input
 from octx_sag.indexing.chunking import HEADING_LIMIT, Passage, chunk_markdown
-from octx_sag.indexing.names import find_names, key_of, name_key, subject_of
+from octx_sag.indexing.keys import key_of, name_key, names_of, pack, unpack
+from octx_sag.indexing.names import find_names, subject_of
 from octx_sag.storage.index import ChunkRow, DocumentRow
 
 CHUNK_ROLE = "chunk.content"
@@ -65,7 +65,7 @@ def with_extraction(chunk: ChunkRow, extractor: str, events: list[dict[str, Any]
     topics = {key: name for key, name in names_of(chunk).items() if key in unpack(chunk.subjects)}
     names = _keyed(find_names(chunk.text)) | topics | _keyed(extracted)
     words = "\n".join([*(f"{event['title']}\n{event['content']}" for event in events), *extracted])
-    return chunk._replace(events=words, names=json.dumps([*names.values()]), entities=_pack(names), extractor=extractor)
+    return chunk._replace(events=words, names=json.dumps([*names.values()]), entities=pack(names), extractor=extractor)
 
 
 def imported_chunks(package: OctxPackage, titles: Mapping[str, str], *, fill_headings: bool) -> Iterator[ChunkRow]:
@@ -110,20 +110,6 @@ def imported_chunks(package: OctxPackage, titles: Mapping[str, str], *, fill_hea
         )
 
 
-def names_of(chunk: ChunkRow) -> dict[int, str]:
-    """The chunk's entities or names, by their keys."""
-    return dict(zip(unpack(chunk.entities), json.loads(chunk.names), strict=True))
-
-
-def unpack(keys: bytes) -> tuple[int, ...]:
-    """The keys in one of a chunk's lists."""
-    return struct.unpack(f"<{len(keys) // 8}q", keys)
-
-
-def _pack(keys: Collection[int]) -> bytes:
-    return struct.pack(f"<{len(keys)}q", *keys)
-
-
 def _keyed(names: list[str]) -> dict[int, str]:
     keyed = {name_key(name): name for name in names}
     keyed.pop(name_key(""), None)
@@ -143,7 +129,7 @@ def _row(
     headings: Collection[int],
 ) -> ChunkRow:
     listed = json.dumps([*names.values()])
-    links = _pack(names), _pack(subjects), _pack(headings)
+    links = pack(names), pack(subjects), pack(headings)
     read = hashlib.sha256(model_input(heading, text).encode()).digest()
     said = "\0".join([chunk_id, document_id, str(ordinal), title, heading, text, events, listed])
     fingerprint = hashlib.sha256(b"\0".join([said.encode(), *links])).digest()[:16]

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from octx import OctxPackage, open_octx
+import octx
 from octx_sag.errors import NotFound, Refused
 from octx_sag.storage import enrichments, index, installations
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import HistoryEntry, Installation, Release
 from octx_sag.storage.packages import kept_path
+from octx_sag.storage.paging import page_end
 
 _LABEL_LIMIT = 200
 
@@ -144,9 +145,9 @@ def package_path(home: Home, asset: str, release: str | None = None) -> Path:
     return kept_path(home, find_release(home, asset, release).package_digest)
 
 
-def open_installed(home: Home, asset: str, release: str | None = None) -> OctxPackage:
+def open_installed(home: Home, asset: str, release: str | None = None) -> "octx.OctxPackage":
     """Open the kept Package of a Release, chosen as by `find_release`. Close it, or use it in a `with` block."""
-    return open_octx(package_path(home, asset, release), validate=False)
+    return octx.open_octx(package_path(home, asset, release), validate=False)
 
 
 def list_documents(home: Home, asset: str, *, offset: int = 0, limit: int | None = None) -> DocumentPage:
@@ -155,12 +156,11 @@ def list_documents(home: Home, asset: str, *, offset: int = 0, limit: int | None
     Raises:
         Refused: `offset` or `limit` is out of range.
     """
-    if offset < 0 or (limit is not None and limit < 1):
-        raise Refused("The limit is at least 1, and the offset at least 0.")
+    end = page_end(limit, offset)
     with home.read() as db:
         found = installations.resolve(db, asset)
         total = index.count_documents(db, found.key)
-        rows = index.list_documents(db, found.key, min(offset, total), min(limit or total, total))
+        rows = index.list_documents(db, found.key, offset, end - offset)
     return DocumentPage(found.asset_id, found.release.version, total, [dict(row) for row in rows])
 
 

@@ -132,6 +132,8 @@ def _export_derived(
     if asked == "sag":
         _refuse(refusals, asked)
     notes += [f"The SAG application would refuse it: {_describe(issue)}." for issue in refusals[:_SHOWN_REFUSALS]]
+    if rules == "core" and "vectors" in capabilities:
+        notes.append("`--rules sag` writes vectors in the layout that SAG and PyPI octx 0.1.6 read.")
     with staged_file(output) as copy, open(created.output, "rb") as original:
         shutil.copyfileobj(original, copy, 1 << 20)
     return ExportResult(output, created.asset_id, created.version, created.package_digest, True, capabilities, notes)

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from octx import CreateResult, OctxPackage, open_octx, recover_octx, repack_octx, validate_octx
+import octx
+from octx import OctxPackage, open_octx, validate_octx
 from octx.errors import OctxIntegrityError, OctxOpenError, OctxValidationError
 from octx.staging import staged_file
 from octx_sag.installation.plan import Candidate
@@ -38,7 +39,9 @@ class Intake:
         source = self.package.source
         changed = OctxIntegrityError("it changed while it was read; try again", path=str(source))
         if self.package.source_kind == "directory":
-            digest = repack_octx(source, target, rules=self.candidate.report.rules, allow_invalid_capabilities=True)
+            digest = octx.repack_octx(
+                source, target, rules=self.candidate.report.rules, allow_invalid_capabilities=True
+            )
             if digest != self.candidate.package_digest:
                 target.unlink()
                 raise changed
@@ -48,9 +51,9 @@ class Intake:
             if _signature(source) != self._signature:
                 raise changed
 
-    def recover(self, folder: Path) -> CreateResult:
+    def recover(self, folder: Path) -> "octx.CreateResult":
         """Make a Derived Asset of the readable Markdown, inside `folder`."""
-        return recover_octx(self.package.source, folder / "workspace", output=folder / "recovered.octx")
+        return octx.recover_octx(self.package.source, folder / "workspace", output=folder / "recovered.octx")
 
     def origin(self) -> str:
         """A hash that tells one invalid Package from another, which the digest that it claims cannot."""
@@ -93,6 +96,8 @@ def _open(source: StrPath) -> OctxPackage:
     except OctxOpenError as error:
         if Path(source).name not in str(error):
             error.message = f"{source}: {error}"
+        if Path(source).is_dir() and not Path(source, "manifest.json").exists():
+            error.message += ". `octx create --from` packs a folder of Markdown"
         raise
 
 

@@ -75,7 +75,7 @@ def _imported(db: sqlite3.Connection, installation: Installation, package: OctxP
 def _extracted(db: sqlite3.Connection, installation: Installation, rules: str) -> Structure:
     if unread := installation.chunks - enrichments.count_extracted(db, installation.key):
         raise Incomplete(
-            f"no language model has read {unread:,} of {installation.chunks:,} chunks; "
+            f"{unread:,} of {installation.chunks:,} chunks have been read by no language model; "
             "configure one and run `octx-sag reindex`"
         )
     structure = Structure([], [], [], [], [])

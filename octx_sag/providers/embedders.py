@@ -137,11 +137,14 @@ def _tokenizer(vocabulary: Path) -> Any:
 
 
 def _fetch() -> list[Path]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    cached = [try_to_load_from_cache(DEFAULT_MODEL, name, revision=_REVISION) for name in _FILES]
-    if all(isinstance(path, str) for path in cached):
-        return [Path(str(path)) for path in cached]
+    # The cache's layout is documented, and importing the library's own look-up takes longer than a search.
+    snapshot = Path(HF_HUB_CACHE, f"models--{DEFAULT_MODEL.replace('/', '--')}", "snapshots", _REVISION)
+    if all((snapshot / name).is_file() for name in _FILES):
+        return [snapshot / name for name in _FILES]
+    from huggingface_hub import hf_hub_download
+
     _log.warning("Fetching the embedding model %s (23 MB) from Hugging Face. This happens once.", DEFAULT_MODEL)
     return [Path(hf_hub_download(DEFAULT_MODEL, name, revision=_REVISION)) for name in _FILES]
 

@@ -116,13 +116,15 @@ class Endpoint:
         import openai
 
         # Whatever is left unsaid here is filled from OPENAI_*, which was meant for another server.
-        unsent: dict[str, Any] = dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.Omit())
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
+        headers: dict[str, Any] = dict.fromkeys(("OpenAI-Organization", "OpenAI-Project", *custom), openai.Omit())
+        needed = {"Authorization": f"Bearer {self.key or 'none'}", "Content-Type": "application/json"}
         return openai.OpenAI(
             base_url=self.url,
             api_key=self.key or "none",
             timeout=self.timeout,
             max_retries=0,
-            default_headers=unsent,
+            default_headers=headers | needed,
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
 

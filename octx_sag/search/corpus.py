@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from octx_sag.indexing.names import key_of, name_key
-from octx_sag.indexing.rows import names_of
+from octx_sag.indexing.keys import key_of, name_key, names_of
 from octx_sag.indexing.words import phrases_of, unspaced_runs
 from octx_sag.search.ranking import Link, Positions, Scores, Term, idf
 from octx_sag.search.views import View, numbers

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from octx_sag.errors import SagError
-from octx_sag.indexing.names import words_key
+from octx_sag.indexing.keys import words_key
 from octx_sag.indexing.words import phrases_of, query_terms, split_words, tokens_of
 from octx_sag.providers.embedders import Embedder, configured_embedder
 from octx_sag.providers.endpoint import ProviderError

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from octx import new_id
+from octx_sag.errors import Unreadable
 from octx_sag.knowledge.base import Model
 from octx_sag.providers.chat import ChatRequest, Outcome
 from octx_sag.storage.home import Home
-from octx_sag.storage.items import Unreadable
 
 RunTable = Literal["extractions", "link_reviews", "evaluations"]
 

@@ -3,12 +3,10 @@
 import sqlite3
 from collections.abc import Iterable
 
-from pydantic import ValidationError
-
-from octx_sag.errors import NotFound
+from octx_sag.errors import NotFound, Unreadable
 from octx_sag.knowledge.carriers import Carrier, CarrierFile, CarrierVersion, FileEntry
 from octx_sag.storage.ids import SHORT_LENGTH, resolve_id
-from octx_sag.storage.items import Unreadable
+from octx_sag.storage.records import decode
 
 _CARRIERS = """
     SELECT carrier_id, name, kind, number AS version, json_extract(record, '$.description') AS description,
@@ -46,16 +44,13 @@ def carriers(db: sqlite3.Connection, only: str | None = None) -> list[Carrier]:
 def load_version(db: sqlite3.Connection, given: str, number: int | None = None) -> CarrierVersion:
     """A carrier's version with this number, else its newest."""
     row = db.execute(
-        "SELECT number, record FROM carrier_versions WHERE carrier_id = ? AND number = coalesce(?, number) "
+        "SELECT number, record AS body FROM carrier_versions WHERE carrier_id = ? AND number = coalesce(?, number) "
         "ORDER BY number DESC",
         (carrier_id(db, given), number if number is None or abs(number) < 2**63 else 0),
     ).fetchone()
     if not row:
         raise NotFound(f"The carrier {given!r} has no version {number}.")
-    try:
-        return CarrierVersion.model_validate_json(row["record"])
-    except ValidationError as error:
-        raise Unreadable(f"Version {row['number']} of the carrier {given!r} is damaged.") from error
+    return decode(CarrierVersion, row, f"Version {row['number']} of the carrier {given!r}")
 
 
 def load_file(db: sqlite3.Connection, entry: FileEntry) -> CarrierFile:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 
 from octx import new_id
+from octx_sag.errors import Unreadable
 from octx_sag.knowledge.drafts import Draft, DraftRequest, DraftStatus, DraftSummary
 from octx_sag.storage.ids import resolve_id, short_id
-from octx_sag.storage.items import Unreadable
 
 _SUMMARY = ", ".join(DraftSummary.model_fields)
 

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
+from octx_sag.errors import SagError
 from octx_sag.storage.migrations import migrate
 
 _BUSY_SECONDS = 600  # a large install holds the write lock for as long as it indexes text
@@ -65,6 +66,8 @@ class Home:
             yield db
 
     def _connect(self) -> sqlite3.Connection:
+        if self.path.is_file():
+            raise SagError(f"{self.path} is a file, and a home is a folder.", path=str(self.path))
         # The store holds private quotes and drafts.
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         db = sqlite3.connect(self.store_path, timeout=_BUSY_SECONDS, isolation_level=None)

@@ -4,10 +4,10 @@ import json
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 from octx_sag.errors import NotFound
+from octx_sag.storage.clock import now
 
 State = Literal["installed", "indexing", "ready", "degraded"]
 
@@ -177,8 +177,7 @@ def switch(
         """,
         vars(release) | {"key": key, "origin": origin, "derived_from": json.dumps(release.derived_from)},
     )
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    entry = (key, now, action, release.package_digest, json.dumps(sorted(confirmed)))
+    entry = (key, now(), action, release.package_digest, json.dumps(sorted(confirmed)))
     db.execute("INSERT INTO installation_history VALUES (NULL, ?, ?, ?, ?, ?)", entry)
     return int(key)
 

@@ -5,16 +5,14 @@ full-text index, and why results come newest first: BM25 would visit every match
 """
 
 import hashlib
-import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
 
 from octx_sag.knowledge.base import folded
 from octx_sag.knowledge.items import Item, tag_ancestry
+from octx_sag.storage.keywords import indexable
 
-# Thai, kana, Han and Hangul: a word is found as a phrase of single characters.
-_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
 _NOT_PROSE = ("type", "id", "parent_id", "source_id", "target_id", "era", "precision", "status", "confidence")
 
 
@@ -66,8 +64,7 @@ def find(db: sqlite3.Connection, query: str, facets: Iterable[str], count: int) 
 
 
 def _spaced(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).replace("\0", " ")
-    return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
+    return indexable(unicodedata.normalize("NFKC", text).replace("\0", " "))
 
 
 def _prose(data: object) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from octx import new_id
-from octx_sag.errors import NotFound, SagError
+from octx_sag.errors import NotFound, Unreadable
 from octx_sag.knowledge.base import folded
 from octx_sag.knowledge.content import Content, Grounding
 from octx_sag.knowledge.items import STATUS_AFTER, Decision, Item, ItemSummary, Label, LabelChange, Revision
@@ -16,12 +16,6 @@ from octx_sag.storage.ids import resolve_id, short_id
 
 LabelKind = Literal["topic", "tag"]
 _SUMMARY = "knowledge_id, version, revision, status, kind, title, summary, topic, tags, updated_at"
-
-
-class Unreadable(SagError):
-    """A record is in the store, but damaged."""
-
-    code = "OCTX_SAG_UNREADABLE"
 
 
 def item_id(db: sqlite3.Connection, given: str) -> str:

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from octx_sag.errors import Unreadable
 from octx_sag.knowledge.base import Model
-from octx_sag.storage.items import Unreadable
 
 _M = TypeVar("_M", bound=Model)
 

@@ -4,11 +4,12 @@ from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.evaluation import Adoption, Evaluation
 from octx_sag.storage import evaluations as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.workflows.carriers import list_versions
 from octx_sag.workflows.evaluation import get_evaluation, list_evaluations, named_version
 from octx_sag.workflows.publishing import list_releases
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 class VersionFacts(Model):

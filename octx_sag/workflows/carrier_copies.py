@@ -98,7 +98,7 @@ def _walk(root: Path, folder: Path, left_out: list[str]) -> Iterator[tuple[str, 
         relative = unicodedata.normalize("NFC", path.relative_to(root).as_posix())
         if is_left_out(path.name):
             left_out.append(relative)
-        elif path.is_dir() and not path.is_symlink():
+        elif path.is_dir() and path.resolve() == path:  # neither a link nor a Windows junction
             yield from _walk(root, path, left_out)
         else:
             yield relative, path

@@ -20,10 +20,11 @@ from octx_sag.knowledge.carriers import (
 )
 from octx_sag.knowledge.generation import Generated, generate_version, preview_of
 from octx_sag.storage import carriers as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.workflows.carrier_copies import edited_copies
 from octx_sag.workflows.selection import select_items
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 def preview_new_carrier(home: Home, name: str, kind: Kind, change: CarrierChange) -> CarrierPreview:

@@ -13,10 +13,10 @@ from octx_sag.knowledge.items import Item, Label, Relation, Status
 from octx_sag.knowledge.pages import page
 from octx_sag.knowledge.yaml_text import dump_yaml
 from octx_sag.storage import items as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.relations import relations_of
 from octx_sag.workflows.items import list_items
-from octx_sag.workflows.writes import now
 
 MAX_IDS = 100
 MAX_RECENT = 50

@@ -13,13 +13,14 @@ from octx_sag.knowledge.generation import generate_version
 from octx_sag.knowledge.items import Item
 from octx_sag.knowledge.managed import emptied
 from octx_sag.storage.carriers import add_version
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.relations import add_relation
 from octx_sag.storage.releases import set_source_manifest
 from octx_sag.workflows.carriers import check_unused_name
 from octx_sag.workflows.installed import InstalledKnowledge, read_files, read_knowledge
 from octx_sag.workflows.items import create_item
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 @replayable

@@ -11,10 +11,10 @@ from octx_sag.knowledge.draft_rules import admit_request
 from octx_sag.knowledge.drafts import BatchStatus, Bundle, Draft, DraftPage, DraftStatus, Submission
 from octx_sag.knowledge.form_rules import form_warnings
 from octx_sag.storage import drafts as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.items import find_summary, label_with_id
-from octx_sag.workflows.paging import page_end
-from octx_sag.workflows.writes import now
+from octx_sag.storage.paging import page_end
 
 
 def submit_drafts(home: Home, request: object, *, source: str | None = None) -> Submission:
@@ -51,14 +51,11 @@ def get_draft_batch_status(home: Home, batch: str) -> BatchStatus:
         batch_id, created_at = store.load_batch(db, batch)
         drafts = store.summaries(db, None, batch_id)
     counts = Counter(draft.status for draft in drafts)
+    pending = counts["pending"]
     return BatchStatus(
         batch_id=batch_id,
         created_at=created_at,
-        status="pending"
-        if counts["pending"] == len(drafts)
-        else "partly_reviewed"
-        if counts["pending"]
-        else "reviewed",
+        status="pending" if pending == len(drafts) else "partly_reviewed" if pending else "reviewed",
         counts={status: counts[status] for status in get_args(DraftStatus)},
         drafts=drafts,
     )

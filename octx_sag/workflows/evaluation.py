@@ -30,11 +30,12 @@ from octx_sag.knowledge.evaluation import (
 from octx_sag.providers.chat import ChatRequest, Executor, Outcome
 from octx_sag.storage import calls
 from octx_sag.storage import evaluations as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.workflows.carriers import get_carrier, get_version, main_text
 from octx_sag.workflows.sources.answers import Scripted, chosen_executor, send
 from octx_sag.workflows.sources.pages import Page, read_page
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 # With a wrong key or a dead endpoint, the rest of the plan would only fail as well.
 _FAILURES_IN_A_ROW = 3

@@ -29,11 +29,12 @@ from octx_sag.knowledge.items import (
 )
 from octx_sag.storage import item_index
 from octx_sag.storage import items as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
-from octx_sag.workflows.paging import page_end
+from octx_sag.storage.paging import page_end
 from octx_sag.workflows.sources.lookup import published_entities
-from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
+from octx_sag.workflows.writes import actor_or_user, check_version, replayable
 
 
 @replayable

@@ -28,6 +28,7 @@ from octx_sag.knowledge.releases import Bump, Payload, Selected, choose_version,
 from octx_sag.knowledge.structure import Identity
 from octx_sag.storage import releases as store
 from octx_sag.storage.carriers import carrier_id
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.storage.items import load_revision
@@ -35,7 +36,6 @@ from octx_sag.storage.relations import relations_of
 from octx_sag.workflows.carriers import get_version, version_files
 from octx_sag.workflows.reminders import carrier_reminders
 from octx_sag.workflows.sources.lookup import published_entities
-from octx_sag.workflows.writes import now
 
 _SHOWN_TEXT_BYTES = 2**20
 _STATE = ".octx/state.json"

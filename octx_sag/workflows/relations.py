@@ -5,9 +5,10 @@ from typing import get_args
 from octx_sag.errors import NotFound, Refused
 from octx_sag.knowledge.items import CAUSAL_RELATIONS, Relation, RelationType
 from octx_sag.storage import relations as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.items import item_id
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 @replayable

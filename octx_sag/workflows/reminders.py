@@ -3,10 +3,9 @@
 import functools
 from collections.abc import Callable, Iterator
 
-from octx_sag.errors import NotFound
+from octx_sag.errors import NotFound, Unreadable
 from octx_sag.knowledge.carriers import CarrierReminders, Pin, Reminder, ReminderCode
 from octx_sag.storage.home import Home
-from octx_sag.storage.items import Unreadable
 from octx_sag.workflows.carrier_copies import edited_copies
 from octx_sag.workflows.carriers import get_version
 from octx_sag.workflows.items import get_item, get_revision

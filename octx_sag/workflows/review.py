@@ -12,12 +12,13 @@ from octx_sag.knowledge.drafts import Action, Draft, DraftStatus, DraftSummary, 
 from octx_sag.knowledge.items import CAUSAL_RELATIONS, Item, ItemSummary, RelationType
 from octx_sag.knowledge.pages import page
 from octx_sag.storage import drafts as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.storage.items import find_summary, label_with_id, load_item
 from octx_sag.storage.relations import add_relation
 from octx_sag.workflows.items import create_item, list_items, revise_item
-from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
+from octx_sag.workflows.writes import actor_or_user, check_version, replayable
 
 _STATUS: dict[Action, DraftStatus] = {"save_new": "saved", "merge": "merged", "update": "updated"}
 

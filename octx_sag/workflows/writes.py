@@ -1,4 +1,4 @@
-"""What every write shares: request IDs, expected versions, and who wrote when."""
+"""What every write shares: request IDs, expected versions, and who wrote."""
 
 import functools
 import getpass
@@ -6,7 +6,6 @@ import hashlib
 import inspect
 import json
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter
@@ -66,14 +65,9 @@ def check_version(what: str, expected: int, current: int) -> None:
         raise Conflict(f"{what} is at version {current}, not {expected}. Nothing changed: read it again, then retry.")
 
 
-def now() -> str:
-    """The present instant, in UTC."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
 def actor_or_user(actor: str | None) -> str:
     """Who a write is recorded under: `actor`, else the login name."""
     try:
         return actor or getpass.getuser()
-    except (KeyError, OSError):  # A container can run under a user ID that has no name.
+    except (ImportError, KeyError, OSError):  # A container can run under a user ID that has no name.
         return "unknown"

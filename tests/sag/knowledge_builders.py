@@ -1,18 +1,14 @@
 """Valid draft requests, content and carriers, for tests to vary."""
 
-import json
 import sys
-import zipfile
 from pathlib import Path
 
-from click.testing import CliRunner
-
-from octx_sag.cli import cli
 from octx_sag.knowledge.carriers import CarrierChange
 from octx_sag.knowledge.content import Content
 from octx_sag.workflows.carriers import create_carrier, preview_carrier, save_carrier
 from octx_sag.workflows.drafts import submit_drafts
 from octx_sag.workflows.items import create_item, get_item, revise_item
+from tests.sag.packages import files_of
 
 DESCRIPTION = "Retry failed calls. Use when writing an HTTP client."
 
@@ -78,16 +74,7 @@ def saved(home, name="retries", **change):
 
 def package_bytes(path):
     """The file's own bytes, and those of each entry once inflated."""
-    with zipfile.ZipFile(path) as archive:
-        return b"\n".join([Path(path).read_bytes(), *map(archive.read, archive.namelist())])
-
-
-def run(home, *arguments, exit_code=0, input=None):
-    """Run `octx-sag` in this process. With --json, the result is the decoded output."""
-    arguments = [str(argument) for argument in arguments]
-    result = CliRunner().invoke(cli, ["--home", str(home.path), *arguments], input=input, catch_exceptions=False)
-    assert result.exit_code == exit_code, result.output
-    return json.loads(result.stdout) if "--json" in arguments else result.output
+    return b"\n".join([Path(path).read_bytes(), *files_of(path).values()])
 
 
 def set_editor(monkeypatch, folder, old, new, meanwhile=None):

@@ -106,7 +106,14 @@ def run(home, *arguments, input=None):
     """Run a command in this process. `data` is its last line of JSON, if it was given `--json`."""
     result = CliRunner().invoke(cli, ["--home", str(home.path), *map(str, arguments)], input, catch_exceptions=False)
     data = json.loads(result.stdout.splitlines()[-1]) if "--json" in arguments else None
-    return SimpleNamespace(code=result.exit_code, out=result.stdout, err=result.stderr, data=data)
+    return SimpleNamespace(code=result.exit_code, out=result.stdout, err=result.stderr, both=result.output, data=data)
+
+
+def sag(home, *arguments, exit_code=0, input=None):
+    """What a command prints, or with `--json` its data. It must end with `exit_code`."""
+    result = run(home, *arguments, input=input)
+    assert result.code == exit_code, result.both
+    return result.data if "--json" in arguments else result.both
 
 
 def start(home, *arguments, **options):

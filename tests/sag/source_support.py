@@ -10,6 +10,7 @@ from octx_sag.workflows.items import decide_revision, get_item
 from octx_sag.workflows.sources.extraction import admit_answer
 from octx_sag.workflows.sources.links import accept_link, answer_link, prepare_link
 from octx_sag.workflows.sources.windows import add_window
+from tests.sag.packages import COMMAND
 
 SAME = {"verdict": "same_object", "rationale": "One broker.", "mentions": ["a1", "b1"]}
 
@@ -103,7 +104,7 @@ def die_at(moment, home, *arguments):
 @contextmanager
 def mid_call(stub, home, *arguments, calls=1):
     """Yield a command's process once the stub has had `calls` calls, and kill it afterwards."""
-    command = [sys.executable, "-c", "from octx_sag.cli import main; main()", "--home", str(home.path), *arguments]
+    command = [*COMMAND, "--home", str(home.path), *arguments]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
             stub.wait_for_calls(calls)

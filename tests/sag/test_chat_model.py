@@ -73,6 +73,15 @@ def test_settings_meant_for_openai_are_not_sent_elsewhere(llm, monkeypatch):
     assert "marker" not in str(llm.calls[0].headers)
 
 
+@pytest.mark.parametrize("name", ["X-Gateway-Key", "Authorization", "authorization"])
+def test_headers_meant_for_openai_are_not_sent_elsewhere(llm, monkeypatch, name):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Team: marker\n {name} : marker")
+    monkeypatch.setenv("OCTX_SAG_LLM_KEY", "ours")
+    configured_model().execute(REQUEST)
+    assert "marker" not in str(llm.calls[0].headers)
+    assert llm.calls[0].headers["authorization"] == "Bearer ours"
+
+
 def test_an_openai_key_alone_configures_no_model(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "marker")
     assert configured_model() is None

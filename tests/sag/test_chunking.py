@@ -73,3 +73,7 @@ def test_names_are_capitalised_phrases_and_marked_spans():
         "红楼梦",
         "Vue",
     }
+
+
+def test_the_words_between_two_marked_spans_are_no_name():
+    assert find_names("use `x` and `y` with `serde`, or `i8` rather than `for` and **插槽**") == ["serde", "插槽"]

@@ -19,7 +19,8 @@ from octx_sag.workflows.evaluation import (
 )
 from octx_sag.workflows.publishing import publish_carrier
 from octx_sag.workflows.sources.answers import Scripted
-from tests.sag.knowledge_builders import carrier, retained, revised, run, saved
+from tests.sag.knowledge_builders import carrier, retained, revised, saved
+from tests.sag.packages import sag
 from tests.sag.source_support import damage, die_at, mid_call
 from tests.sag.stub_server import Reply
 
@@ -122,7 +123,7 @@ def test_a_scripted_run_is_labelled_a_demonstration(home):
     script = Scripted(lambda request: request.messages[0]["content"])
     preview = preview_evaluation(home, OLD, NEW, samples(6), script)
     assert run_evaluation(home, preview.evaluation_id, script, confirm=True).result.tokens is None
-    assert "improved (demonstration)" in run(home, "evaluation", "status", "retries")
+    assert "improved (demonstration)" in sag(home, "evaluation", "status", "retries")
 
 
 def test_a_preview_lapses_with_time_or_any_change(home, llm, tmp_path, monkeypatch):
@@ -235,12 +236,12 @@ def test_saved_evaluated_adopted_and_published_are_separate_facts(home, tmp_path
 def test_the_commands(home, tmp_path):
     path = tmp_path / "samples.jsonl"
     path.write_text("\n".join(each.model_dump_json() for each in samples(6)))
-    key = run(home, "evaluation", "preview", OLD, NEW, "--samples", path, "--json")["evaluation_id"][-8:]
-    assert run(home, "evaluation", "run", key, "--json", exit_code=3)["plan"]["calls"] == 12
-    assert "p = 0.0312" in run(home, "evaluation", "run", key, "--yes")
-    assert run(home, "evaluation", "show", key).count("fail      pass") == 6
-    assert run(home, "evaluation", "outputs", key).count("Add jitter.") == 6
-    assert "improved" in run(home, "evaluation", "list", "retries")
-    assert "not running" in run(home, "evaluation", "cancel", key, exit_code=1)
-    run(home, "evaluation", "adopt", NEW, "--decline", "--reason", "Too long.", "--evaluation", key)
-    assert "declined" in run(home, "evaluation", "status", "retries")
+    key = sag(home, "evaluation", "preview", OLD, NEW, "--samples", path, "--json")["evaluation_id"][-8:]
+    assert sag(home, "evaluation", "run", key, "--json", exit_code=3)["plan"]["calls"] == 12
+    assert "p = 0.0312" in sag(home, "evaluation", "run", key, "--yes")
+    assert sag(home, "evaluation", "show", key).count("fail      pass") == 6
+    assert sag(home, "evaluation", "outputs", key).count("Add jitter.") == 6
+    assert "improved" in sag(home, "evaluation", "list", "retries")
+    assert "not running" in sag(home, "evaluation", "cancel", key, exit_code=1)
+    sag(home, "evaluation", "adopt", NEW, "--decline", "--reason", "Too long.", "--evaluation", key)
+    assert "declined" in sag(home, "evaluation", "status", "retries")

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from octx_sag.workflows.items import list_items
-from tests.sag.knowledge_builders import run, set_editor
+from tests.sag.knowledge_builders import set_editor
+from tests.sag.packages import sag
 
 ROOT = Path(__file__).parents[2]
 
@@ -64,6 +65,6 @@ def test_the_docs_page(home, tmp_path, monkeypatch):
             assert with_real_ids(block) in output
         else:
             commands = with_real_ids(block).splitlines()
-            output = "".join(run(home, *shlex.split(command)[1:], input="s\ns\n") for command in commands)
+            output = "".join(sag(home, *shlex.split(command)[1:], input="s\ns\n") for command in commands)
     assert "1.0.0" in output
     assert (tmp_path / "skills/http-retries/SKILL.md").exists()

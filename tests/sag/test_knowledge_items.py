@@ -8,10 +8,9 @@ import pytest
 import rfc8785
 import yaml
 
-from octx_sag.errors import Conflict, NotFound, Refused
+from octx_sag.errors import Conflict, NotFound, Refused, Unreadable
 from octx_sag.knowledge.base import Invalid
 from octx_sag.knowledge.content import Content, Grounding
-from octx_sag.storage.items import Unreadable
 from octx_sag.workflows.context import get_topic_context
 from octx_sag.workflows.items import (
     create_item,

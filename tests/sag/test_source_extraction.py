@@ -2,8 +2,7 @@
 
 import pytest
 
-from octx_sag.errors import ConfirmationRequired, Conflict, Refused
-from octx_sag.storage.items import Unreadable
+from octx_sag.errors import ConfirmationRequired, Conflict, Refused, Unreadable
 from octx_sag.workflows.items import get_item, list_items
 from octx_sag.workflows.sources.catalog import list_entities
 from octx_sag.workflows.sources.extraction import (

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from octx_sag.errors import ConfirmationRequired, Conflict, Refused
+from octx_sag.errors import ConfirmationRequired, Conflict, Refused, Unreadable
 from octx_sag.knowledge.sources.entities import Correction
-from octx_sag.storage.items import Unreadable
 from octx_sag.workflows.sources.catalog import get_entity
 from octx_sag.workflows.sources.corrections import correct_entity
 from octx_sag.workflows.sources.extraction import admit_answer

@@ -5,10 +5,9 @@ import json
 import pytest
 
 from octx import create_octx
-from octx_sag.errors import ConfirmationRequired, NotFound, Refused
+from octx_sag.errors import ConfirmationRequired, NotFound, Refused, Unreadable
 from octx_sag.installation.install import import_octx, uninstall
 from octx_sag.knowledge.sources.excerpts import MAX_WINDOW_BYTES, parse_lines
-from octx_sag.storage.items import Unreadable
 from octx_sag.workflows.sources.bindings import item_source
 from octx_sag.workflows.sources.lookup import source_status
 from octx_sag.workflows.sources.windows import add_window, delete_window, get_window, list_windows, relocate_window

@@ -10,10 +10,11 @@ from octx import new_id
 from octx_sag.errors import Refused
 from octx_sag.knowledge.sources.entities import Analysis, Correction, Entity, corrected, pick_mentions
 from octx_sag.storage import sources as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.workflows.sources.catalog import Catalog, CatalogEntry
-from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
+from octx_sag.workflows.writes import actor_or_user, check_version, replayable
 
 
 @replayable

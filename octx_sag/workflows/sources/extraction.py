@@ -17,12 +17,13 @@ from octx_sag.knowledge.sources.windows import Window
 from octx_sag.providers.chat import ChatRequest, Executor, Outcome
 from octx_sag.storage import calls
 from octx_sag.storage import sources as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.workflows.items import create_item
 from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
 from octx_sag.workflows.sources.origins import require_source
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 def preview_extraction(home: Home, window: str) -> ChatRequest:

@@ -6,21 +6,21 @@
 import sqlite3
 
 from octx import new_id
-from octx_sag.errors import NotFound, Refused
+from octx_sag.errors import NotFound, Refused, Unreadable
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.sources.entities import Correction
 from octx_sag.knowledge.sources.library import LibraryObject, Member, MemberState, as_member, membership_obstacle
 from octx_sag.knowledge.sources.links import LinkReview, recall_key
 from octx_sag.storage import library as store
 from octx_sag.storage import sources
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
-from octx_sag.storage.items import Unreadable
 from octx_sag.workflows.sources.bindings import BoundItem, knowledge_about
 from octx_sag.workflows.sources.catalog import Catalog, CatalogEntry
 from octx_sag.workflows.sources.origins import require_source
 from octx_sag.workflows.sources.pages import Page, read_page
-from octx_sag.workflows.writes import actor_or_user, check_version, now, replayable
+from octx_sag.workflows.writes import actor_or_user, check_version, replayable
 
 
 class MemberDetail(Member):

@@ -26,13 +26,14 @@ from octx_sag.knowledge.sources.links import (
 from octx_sag.providers.chat import ChatRequest, Executor, Outcome
 from octx_sag.storage import calls
 from octx_sag.storage import links as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
 from octx_sag.workflows.sources.library import join_reviewed
 from octx_sag.workflows.sources.pages import Page, read_page
 from octx_sag.workflows.sources.sides import pin_sides, require_pins
-from octx_sag.workflows.writes import actor_or_user, now, replayable
+from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 class LinkPreview(Model):

@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from octx_sag.errors import NotFound
+from octx_sag.errors import NotFound, Unreadable
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.sources.entities import Level
 from octx_sag.knowledge.sources.library import is_stale
 from octx_sag.knowledge.sources.windows import SourceStatus
 from octx_sag.storage import library, sources
 from octx_sag.storage.home import Home
-from octx_sag.storage.items import Unreadable
 from octx_sag.workflows.sources.origins import source_state
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Generic, TypeVar
 
+from octx_sag.errors import Unreadable
 from octx_sag.knowledge.base import Model
-from octx_sag.storage.items import Unreadable
-from octx_sag.workflows.paging import page_end
+from octx_sag.storage.paging import page_end
 
 _M = TypeVar("_M", bound=Model)
 _K = TypeVar("_K")

@@ -9,10 +9,11 @@ from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.sources.excerpts import select
 from octx_sag.knowledge.sources.windows import LineRange, Origin, Selection, SourceFormat, SourceState, Window
 from octx_sag.storage import sources as store
+from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.workflows.sources.origins import read_file, read_installed, require_source, source_checker, source_state
 from octx_sag.workflows.sources.pages import Page, read_page
-from octx_sag.workflows.writes import now, replayable
+from octx_sag.workflows.writes import replayable
 
 
 class WindowSummary(Model):
