@@ -1,4 +1,4 @@
-# zleap-sag's packages conflict with those of the `sag` extra, so it has an environment of its own.
+# zleap-sag is large and holds tokenizers back, so it has an environment of its own.
 ENGINE_VENV ?= .venv-engine
 # PostgreSQL will not run as root, and the account that runs it instead cannot read root's home.
 POSTGRES_PREFIX ?= $(if $(filter 0,$(shell id -u)),/var/cache/octx-dev,$(CACHE))/postgres

@@ -50,6 +50,7 @@ def _run(work: Callable[[Any], Awaitable[Result]], env_file: str | None, *, init
     show_notices()
     # The engine logs a line for each text that it shortens, and again each error that it raises.
     logging.getLogger("zleap").addHandler(logging.NullHandler())
+    os.environ.setdefault("LANCEDB_LOG", "error")  # it warns by the hundred while it builds an index
     return asyncio.run(run())
 
 

@@ -34,7 +34,8 @@ def test_from_an_empty_database_to_an_export(settings, handbook, tmp_path):
     with Home(tmp_path / "home") as home:
         import_octx(home, new, embed=False)
     names = ["OPENAI_API_KEY", "LLM_MODEL", "EMBEDDING_MODEL"]
-    (tmp_path / "engine.env").write_text("".join(f"{name}={os.environ[name]}\n" for name in names))
+    as_notepad_saves = "".join(f"{name}={os.environ[name]}\r\n" for name in names).encode("utf-8-sig")
+    (tmp_path / "engine.env").write_bytes(as_notepad_saves)
 
     first = command("install", old, "--init-schema", "--env-file", tmp_path / "engine.env", without=names)
     assert (first.code, first.err, first.out.split(" (")[0]) == (0, "", "Installed handbook 1.0.0")

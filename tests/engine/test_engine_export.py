@@ -46,8 +46,9 @@ def test_a_package_of_the_sag_application_goes_in_is_upgraded_and_comes_out(engi
 
 
 def test_the_peer_accepts_what_the_engine_built(engine, peer, tmp_path):
-    engine.ingest("own", 'Keys: "spare" \x85索引', KEYS)
     engine.ingest("own", "Not extracted", "No heading, and no event.", extract=False)
+    assert peer_accepts(peer, engine.export_octx("own", tmp_path / "chunks.octx").output)
+    engine.ingest("own", 'Keys: "spare" \x85索引', KEYS)
     for vectors in (True, False):
         assert peer_accepts(peer, engine.export_octx("own", tmp_path / f"{vectors}.octx", vectors=vectors).output)
 

@@ -123,7 +123,7 @@ def test_a_change_made_during_an_upgrade_stops_it(engine, handbook, stub):
 
 def test_a_damaged_copy_is_not_given_back(engine, handbook, tmp_path):
     engine.import_octx(handbook.release())
-    engine.sql("UPDATE octx_package_part SET bytes = :rot", rot=b"rot")
+    engine.sql("UPDATE octx_package_part SET base64 = 'AAAA'")
 
     with pytest.raises(Refused, match="damaged"):
         engine.export_octx("handbook", tmp_path / "out.octx")

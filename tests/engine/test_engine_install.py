@@ -11,7 +11,7 @@ from octx_sag.installation.install import import_octx
 from octx_sag.storage.home import Home
 from tests.engine.builders import TEXTS, Handbook
 from tests.engine.deployment import Deployment
-from tests.sag.packages import PAGES, Publisher, altered
+from tests.sag.packages import PAGES, Publisher, altered, files_of
 
 pytestmark = pytest.mark.engine
 
@@ -24,10 +24,8 @@ def test_structure_arrives_whole_with_no_language_model(engine, handbook, stub):
     hit = engine.hits("who designed the welding robot", [result.data_source_id])[0]
     assert (hit.title, hit.content) == ("Design", TEXTS["design"])
     with Deployment(result.data_source_id) as bound:
-        outline = bound.run(bound.engine.read_outline(hit.source_id))
-        design, payload = bound.run(
-            bound.engine.read_evidence(hit.source_id, [each.chunk_id for each in outline.entries])
-        )
+        chunk_ids = [row.id for row in bound.sql("SELECT id FROM source_chunk")]
+        design, payload = bound.run(bound.engine.read_evidence(hit.source_id, chunk_ids))
     assert [design.chunk.content, payload.chunk.content] == [TEXTS["design"], TEXTS["payload"]]
     (parent,), (child,) = design.events, payload.events
     assert (parent.title, parent.summary, parent.category) == ("Heron designed", "A design.", "fact")
@@ -119,15 +117,21 @@ def test_markdown_goes_through_the_engines_ingestion(engine, tmp_path, stub):
     names = engine.sql("SELECT name FROM entity WHERE data_source_id = :id", id=result.data_source_id)
     assert [row.name for row in names].count("Mara Voss") == 1
     assert engine.export_octx("handbook", tmp_path / "out.octx").package_digest == result.package_digest
+    derived = engine.export_octx("handbook", tmp_path / "derived.octx", derive=True)
+    assert derived.capabilities == ["sag-structured", "vectors"]
+    assert files_of(derived.output)["knowledge/mara.md"] == files_of(tmp_path / "out.octx")["knowledge/mara.md"]
 
 
-def test_ingestion_fetches_no_image(settings, tmp_path, stub):
+@pytest.mark.parametrize("settings", ["embedded"], indirect=True)
+def test_ingestion_opens_no_image(settings, tmp_path, stub):
+    from PIL import Image
+
+    Image.new("RGB", (64, 64), "red").save(tmp_path / "private.png")
     settings(VLM_MODEL="stub-vision", VLM_BASE_URL=stub.url)
     with Deployment() as engine:
-        page = f"Mara Voss drew it.\n\n![Plan]({stub.url}/plan.png)\n"
+        page = f"Mara Voss drew it.\n\n![Plan]({tmp_path}/private.png)\n"
         engine.import_octx(Publisher(tmp_path).release({"plan.md": page}))
-        assert "plan.png" in "".join(engine.found("plan"))
-    assert "stub-vision" not in {call.body["model"] for call in stub.calls}
+    assert {call.body["model"] for call in stub.calls} == {"stub-chat", "stub-embed"}
 
 
 def test_invalid_structure_is_rebuilt_whole_once_confirmed(engine, handbook, stub):
@@ -243,6 +247,8 @@ def test_the_previous_data_source_can_stay_until_the_next_install(engine, handbo
 
 def test_uninstall_removes_all_of_one_asset_and_nothing_else(engine, handbook, tmp_path):
     engine.ingest("own", "Own", "Mara Voss keeps the keys.")
+    with pytest.raises(NotFound):
+        engine.uninstall("own")
     engine.import_octx(Handbook(tmp_path / "twin", "twin").release())
     before = engine.counts(), engine.sql("SELECT count(*) FROM octx_package_part")
     engine.import_octx(handbook.release())

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
 import zleap.sag
+from dotenv import load_dotenv  # type: ignore[import-not-found, unused-ignore]
 from sqlalchemy.exc import SQLAlchemyError
 from zleap.sag.exceptions import StorageInitializationRequiredError
 
@@ -45,9 +46,13 @@ def engine_errors(doing: str) -> Iterator[None]:
 
 @asynccontextmanager
 async def configured_engine(env_file: str | None = None, *, init_schema: bool = False) -> AsyncIterator[Engine]:
-    """Start the engine that its own environment variables describe."""
+    """Start the engine that its own environment variables describe. `env_file` adds those that are unset."""
     try:
-        config = zleap.sag.EngineConfig.from_env(env_file)
+        if env_file:
+            # The engine's own reader loses the first line to a BOM. If that is the address, it calls OpenAI instead.
+            with open(env_file, encoding="utf-8-sig") as file:
+                load_dotenv(stream=file, interpolate=False)
+        config = zleap.sag.EngineConfig.from_env()
     except (zleap.sag.SagError, ValueError) as error:
         raise EngineError(f"The engine's settings are missing or wrong: {error}", path=env_file) from error
     engine = zleap.sag.DataEngine(config)

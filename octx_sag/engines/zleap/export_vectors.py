@@ -43,16 +43,19 @@ async def export_vectors(engine: Engine, rows: Rows, content: Content, workspace
 
 
 def _declarable(role: str, rows: Rows, content: Content, model: Model) -> tuple[dict[str, str], dict[str, str], int]:
-    """By row: the embedded text, where the recipe gives just that, and the record's ID. Then the number of records."""
+    """By row: the embedded text, where the recipe gives just that, and the record's ID. Then how many have a text."""
     kind = role.partition(".")[0]
     records = {"chunk": content.chunks, "event": content.events, "entity": content.entities}.get(kind, content.links)
+    entries = [
+        each for each in entries_of(rows)[SLOTS[role].collection] if each.id in records and each.inputs.get(role)
+    ]
     texts, record_ids = {}, {}
-    for entry in entries_of(rows)[SLOTS[role].collection]:
-        record, text = records.get(entry.id), entry.inputs.get(role)
-        if record and text and entry.is_portable and model.reads(text) == recipe_input(RECIPES[role]["recipe"], record):
+    for entry in entries:
+        record, text = records[entry.id], entry.inputs[role]
+        if entry.is_portable and model.reads(text) == recipe_input(RECIPES[role]["recipe"], record):
             texts[entry.id] = text
             record_ids[entry.id] = record.get("id") or f"event_entity:{record['event_id']}:{record['entity_id']}"
-    return texts, record_ids, len(records)
+    return texts, record_ids, len(entries)
 
 
 def _is_same(stored: np.ndarray, fresh: np.ndarray) -> bool:

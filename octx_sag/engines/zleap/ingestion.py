@@ -23,8 +23,8 @@ async def ingest_articles(engine: Engine, data_source_id: str, articles: list[Ro
         # The engine refuses an empty text, and a page of frontmatter alone should still be found.
         text = article["content"] if article["content"].strip() else article["title"]
         with engine_errors(f"ingest {article['extra_data']['octx']['path']}"):
-            # `engine.ingest` would bind the caller's engine to this data source, and `engine.parse` may fetch
-            # whatever address an image in the Package names.
+            # `engine.ingest` would bind the caller's engine to this data source, and `engine.parse` would send
+            # a vision model whatever file or address an image in the Package names.
             parsed = await ParseStage().run(ArticleSource(content=text, descriptor=descriptor, format_hint="markdown"))
             await engine.extract(await engine.index(await engine.chunk(parsed), descriptor))
         progress.advance(1)

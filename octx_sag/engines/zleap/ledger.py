@@ -4,13 +4,15 @@ A managed data source goes from `staged` to `serving`, perhaps `previous`, and `
 its first row is written and until its last is deleted, so whatever a killed process left can be found.
 """
 
+from base64 import b64decode, b64encode
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import JSON, Column, Integer, LargeBinary, MetaData, String, Table, Text, func, inspect, select
+from sqlalchemy import JSON, Column, Integer, MetaData, String, Table, Text, func, inspect, select
+from sqlalchemy.dialects.mysql import LONGTEXT
 
 from octx_sag.engines.zleap import tables
 from octx_sag.engines.zleap.access import Database, EngineError
@@ -22,7 +24,8 @@ State = Literal["staged", "serving", "previous", "retired"]
 _SCHEMA_VERSION = 1
 _PART_BYTES = 2**20
 _ID, _DIGEST = String(36), String(71)
-_BYTES = LargeBinary(2**32 - 1)  # MySQL chooses its type by the length
+# Files are kept as text, since the engine's MySQL driver fails on bytes with current PyMySQL.
+_LONG_TEXT = Text().with_variant(LONGTEXT(), "mysql")
 
 _metadata = MetaData()
 _schema = Table("octx_schema", _metadata, Column("version", Integer, primary_key=True, autoincrement=False))
@@ -56,13 +59,13 @@ _parts = Table(
     _metadata,
     Column("package_digest", _DIGEST, primary_key=True),
     Column("number", Integer, primary_key=True, autoincrement=False),
-    Column("bytes", _BYTES, nullable=False),
+    Column("base64", _LONG_TEXT, nullable=False),
 )
 _exports = Table(
     "octx_export",
     _metadata,
     Column("data_source_id", _ID, primary_key=True),
-    Column("state", _BYTES, nullable=False),
+    Column("state", _LONG_TEXT, nullable=False),
 )
 
 
@@ -95,7 +98,7 @@ class Ledger:
     """The ledger of one database. It reads as empty until `create`; writes need `sole_writer`."""
 
     def __init__(self, db: Database, exists: bool) -> None:
-        self._db, self._exists = db, exists
+        self._db, self.exists = db, exists
 
     @classmethod
     async def open(cls, db: Database) -> "Ledger":
@@ -113,11 +116,11 @@ class Ledger:
 
     async def create(self) -> None:
         """Make the tables, if they are not there."""
-        if not self._exists:
+        if not self.exists:
             async with self._db.begin() as connection:
                 await connection.run_sync(_metadata.create_all)
                 await connection.execute(_schema.insert().values(version=_SCHEMA_VERSION))
-            self._exists = True
+            self.exists = True
 
     async def sources(self, *states: State, asset_id: str | None = None) -> list[Installation]:
         """The managed data sources in these states, of one Asset or of all."""
@@ -183,7 +186,7 @@ class Ledger:
         with open(path, "rb") as file:
             for number, part in enumerate(iter(lambda: file.read(_PART_BYTES), b"")):
                 async with self._db.begin() as connection:
-                    values = {"package_digest": package_digest, "number": number, "bytes": part}
+                    values = {"package_digest": package_digest, "number": number, "base64": b64encode(part).decode()}
                     await connection.execute(_parts.insert().values(values))
 
     async def fetch_package(self, package_digest: str, path: Path) -> str:
@@ -191,7 +194,8 @@ class Ledger:
         is_part = _parts.c.package_digest == package_digest
         with open(path, "wb") as file:
             for row in await self._read(select(_parts.c.number).where(is_part).order_by(_parts.c.number)):
-                file.write((await self._read(select(_parts).where(is_part, _parts.c.number == row.number)))[0].bytes)
+                (part,) = await self._read(select(_parts).where(is_part, _parts.c.number == row.number))
+                file.write(b64decode(part.base64))
         switches = select(_history).where(_history.c.package_digest == package_digest).order_by(_history.c.number)
         return str((await self._read(switches))[-1].rules)
 
@@ -205,16 +209,16 @@ class Ledger:
     async def export_state(self, data_source_id: str) -> bytes | None:
         """The `.octx/state.json` of the Asset that a data source has been exported as."""
         rows = await self._read(select(_exports.c.state).where(_exports.c.data_source_id == data_source_id))
-        return rows[0].state if rows else None
+        return rows[0].state.encode() if rows else None
 
     async def save_export_state(self, data_source_id: str, state: bytes) -> None:
         """Replace that state."""
         async with self._db.begin() as connection:
             await connection.execute(_exports.delete().where(_exports.c.data_source_id == data_source_id))
-            await connection.execute(_exports.insert().values(data_source_id=data_source_id, state=state))
+            await connection.execute(_exports.insert().values(data_source_id=data_source_id, state=state.decode()))
 
     async def _read(self, query: Any) -> list[Any]:
-        if not self._exists:
+        if not self.exists:
             return []
         async with self._db.connect() as connection:
             return list(await connection.execute(query))

@@ -79,6 +79,8 @@ async def _write_vectors(
 
 async def sweep(engine: Engine, ledger: Ledger) -> None:
     """Delete what is retired, and what is staged: under the lock, that is left from a failure or a kill."""
+    if not ledger.exists:
+        return
     await ledger.retire("staged")
     for source in await ledger.sources("retired"):
         await delete_vectors(engine, source.data_source_id)
