@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Any, Protocol, Self
 
 import jiter
@@ -102,7 +103,11 @@ def configured_model() -> ChatModel | None:
         SagError: A variable is missing or malformed.
     """
     endpoint = Endpoint.from_environment("OCTX_SAG_LLM")
-    return ChatModel(endpoint) if endpoint else None
+    return _model_at(endpoint) if endpoint else None
+
+
+# A server asks for the model at each request, and a new client would load the certificates and connect again.
+_model_at = lru_cache(maxsize=2)(ChatModel)
 
 
 def json_answer(text: str) -> Any:
