@@ -1,30 +1,26 @@
 """`octx-sag draft`: submit an assistant's drafts, and review them."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from octx.terminal import printable
-from octx_sag.cli.common import emit, is_interactive, notify, wants_json, with_home
+from octx_sag.cli.common import emit, is_interactive, notify, with_home
+from octx_sag.cli.draft_review import ask_about_relations, describe_approval, describe_draft, review
 from octx_sag.cli.editing import edit_content, editor, read_content
-from octx_sag.cli.knowledge import describe_item, describe_source
+from octx_sag.cli.knowledge import describe_item
 from octx_sag.cli.options import EXISTING_FILE, paging_options, reason_option, together, version_option
 from octx_sag.cli.tables import columns
-from octx_sag.errors import NotFound, Refused
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
-    from octx_sag.knowledge.content import Content
     from octx_sag.knowledge.drafts import Action, DraftSummary
-    from octx_sag.workflows.review import Approval, DraftReview
-
-_CHOICES = "[s]ave as new, [m]erge, [u]pdate, [e]dit first, [i]gnore, [n]ext, [q]uit"
+    from octx_sag.workflows.review import DraftReview
 
 
-@click.group()
+@click.group(commands=[review])
 def draft() -> None:
     """Submit and review an assistant's drafts of knowledge.
 
@@ -95,7 +91,7 @@ def show(home: Home, draft_id: str, target: str | None) -> None:
     from octx_sag.workflows.review import review_draft
 
     found = review_draft(home, draft_id, target)
-    emit(found.to_dict(), _describe(found))
+    emit(found.to_dict(), describe_draft(found))
 
 
 _approval_options = together(
@@ -174,80 +170,6 @@ def ignore(home: Home, draft_id: str, reason: str, expect_version: int | None) -
     emit(result.to_dict(), f"Ignored {result.title!r}.")
 
 
-@draft.command()
-@click.option("--batch", metavar="BATCH", help="Only this batch.")
-@with_home
-def review(home: Home, batch: str | None) -> None:
-    """Go through the pending drafts, and decide on each."""
-    from octx_sag.workflows.drafts import list_drafts
-
-    if wants_json():
-        raise click.UsageError("A review asks questions. With --json, use show, approve, merge, update and ignore.")
-    pending = list_drafts(home, batch=batch, limit=None).drafts
-    for number, summary in enumerate(pending, 1):
-        _say(f"\n--- Draft {number} of {len(pending)} ---")
-        with editor(home, ".yaml") as edit:
-            if not _review_one(home, summary.draft_id, edit):
-                break
-    left = len(list_drafts(home, batch=batch, limit=None).drafts)
-    _say(f"Still pending: {left}." if left else "No drafts are pending.")
-
-
-def _review_one(home: Home, draft_id: str, edit: Callable[[bytes], bytes]) -> bool:
-    """Ask until the draft is settled or passed over. False to end the review."""
-    from octx_sag.knowledge.editable import content_text
-    from octx_sag.knowledge.pages import page
-    from octx_sag.workflows.drafts import get_draft
-    from octx_sag.workflows.review import ignore_draft, review_draft
-
-    found = review_draft(home, draft_id)
-    content = found.content
-    _say(_describe(found))
-    while get_draft(home, draft_id).status == "pending":
-        choice = click.prompt(_CHOICES, type=click.Choice(list("smueinq"), case_sensitive=False), show_choices=False)
-        try:
-            if choice in "nq":
-                if content == found.content or click.confirm("Drop your edit?"):
-                    return bool(choice == "n")
-            elif choice == "e":
-                content = edit_content(edit, content_text(content))
-                _say(page(content))
-            elif choice == "i":
-                ignore_draft(home, draft_id, expected_version=found.draft.version)
-            else:
-                _guided_approval(home, found, content, {"s": "save_new", "m": "merge", "u": "update"}[choice])
-        except (NotFound, Refused) as error:
-            notify(f"error: {error.message}")
-    return True
-
-
-def _guided_approval(home: Home, found: "DraftReview", content: "Content", action: Any) -> None:
-    from octx_sag.knowledge.diffs import diff_content
-    from octx_sag.workflows.items import get_item
-    from octx_sag.workflows.review import approve_draft
-
-    target = None
-    if action != "save_new":
-        likely = next((short_id(item.knowledge_id) for item in (found.target, *found.similar) if item), None)
-        target = get_item(home, click.prompt("Which item", default=likely))
-        _say(str(diff_content(target.head.content, content, f"revision {target.revision}", "draft")))
-        if not click.confirm(printable(f"Replace the content of {target.title!r}?")):
-            return
-    accept, drop = _ask_about_relations(found, (), ())
-    approval = approve_draft(
-        home,
-        found.draft.draft_id,
-        action,
-        expected_version=found.draft.version,
-        target=target.knowledge_id if target else None,
-        expected_target_version=target.version if target else None,
-        content=content,
-        accept_relations=accept,
-        drop_relations=drop,
-    )
-    _say(_outcome(approval))
-
-
 def _approve(
     home: Home,
     draft_id: str,
@@ -270,7 +192,7 @@ def _approve(
     if action != "save_new" and expected_target_version is None:
         expected_target_version = _reviewed_version(found)
     if is_interactive():
-        accept_relations, drop_relations = _ask_about_relations(found, accept_relations, drop_relations)
+        accept_relations, drop_relations = ask_about_relations(found, accept_relations, drop_relations)
     with editor(home, ".yaml") as open_editor:
         content = read_content(file) if file else found.content
         approval = approve_draft(
@@ -286,7 +208,7 @@ def _approve(
             reason=reason,
         )
     changes = "" if action == "save_new" else f"{diff_revisions(home, approval.item.knowledge_id)}\n"
-    emit(approval.to_dict(), changes + _outcome(approval))
+    emit(approval.to_dict(), changes + describe_approval(approval))
 
 
 def _reviewed_version(found: "DraftReview") -> int | None:
@@ -299,50 +221,6 @@ def _reviewed_version(found: "DraftReview") -> int | None:
     return proposal.expected_target_version
 
 
-def _ask_about_relations(
-    found: "DraftReview", accepted: Sequence[int], dropped: Sequence[int]
-) -> tuple[list[int], list[int]]:
-    accept, drop = list(accepted), list(dropped)
-    for relation in found.relations:
-        if relation.needs_decision and relation.index not in accept + drop:
-            agreed = click.confirm(printable(f"Make the causal relation {relation}?"))
-            (accept if agreed else drop).append(relation.index)
-    return accept, drop
-
-
-def _say(text: str) -> None:
-    click.echo(printable(text))
-
-
-def _outcome(approval: "Approval") -> str:
-    return "\n".join([f"{approval.draft.status.capitalize()} {describe_item(approval.item)}", *approval.notes])
-
-
 def _table(drafts: Sequence["DraftSummary"], next_offset: int | None = None) -> str:
     rows = [(short_id(d.draft_id), short_id(d.batch_id), d.status, d.knowledge_type, d.topic, d.title) for d in drafts]
     return columns(("ID", "BATCH", "STATUS", "KIND", "TOPIC", "TITLE"), rows, "No drafts found.", next_offset)
-
-
-def _describe(found: "DraftReview") -> str:
-    shown, proposal = found.draft, found.draft.bundle.resolution_proposal
-    parts: dict[str, list[str]] = {
-        "Sources (private)": [describe_source(source) for source in shown.bundle.sources()],
-        "Relations": [f"{each}{' (causal: needs your decision)' * each.needs_decision}" for each in found.relations],
-        "Similar items": [f"{short_id(item.knowledge_id)} {item.title!r} ({item.status})" for item in found.similar],
-        "Warnings": shown.warnings,
-    }
-    if proposal:
-        advice = [f"{kind}: {note}" for kind, notes in proposal.change_summary for note in notes]
-        based = f" of version {proposal.expected_target_version}" if proposal.target_item_id else ""
-        parts[f"The assistant proposes: {proposal.action}{based}"] = [proposal.reason, *advice]
-    if target := found.target:
-        title = f"Against {short_id(target.knowledge_id)} {target.title!r}, now at version {target.version}"
-        parts[title] = str(found.diff).split("\n")
-    return "\n".join(
-        [
-            f"Draft {short_id(shown.draft_id)}, version {shown.version}, {shown.status}. From {shown.provider}.",
-            f"Topic: {found.topic}. Tags: {', '.join(found.tags) or 'none'}.\n",
-            found.markdown,
-            *(f"\n{title}:\n  " + "\n  ".join(lines) for title, lines in parts.items() if lines),
-        ]
-    )

@@ -17,6 +17,7 @@ _PRAGMAS = (
     "page_size = 16384",  # chunks and vectors fill small pages badly
     "synchronous = FULL",
     "foreign_keys = ON",
+    "secure_delete = ON",  # or a deleted excerpt would stay in the file, on most builds of SQLite
     "cache_size = -8192",  # KiB
     "journal_size_limit = 16777216",  # bytes; the log of an install is as large as its index
 )

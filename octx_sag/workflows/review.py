@@ -1,40 +1,25 @@
 """What a person does with a pending draft: save it as new, merge it into an item, update an item, or ignore it."""
 
-import json
 import sqlite3
 from collections.abc import Sequence
 
-from octx_sag.errors import ConfirmationRequired, Conflict, Refused
+from octx_sag.errors import Conflict, Refused
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.content import Content, Grounding
 from octx_sag.knowledge.diffs import ContentDiff, diff_content
-from octx_sag.knowledge.drafts import Action, Draft, DraftStatus, DraftSummary, ProposedRelation
-from octx_sag.knowledge.items import CAUSAL_RELATIONS, Item, ItemSummary, RelationType
+from octx_sag.knowledge.drafts import Action, Draft, DraftStatus, DraftSummary
+from octx_sag.knowledge.items import CAUSAL_RELATIONS, Item, ItemSummary
 from octx_sag.knowledge.pages import page
 from octx_sag.storage import drafts as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.storage.items import find_summary, label_with_id, load_item
-from octx_sag.storage.relations import add_relation
+from octx_sag.workflows.draft_relations import RelationReview, kept_relations, make_relations, proposed_relations
 from octx_sag.workflows.items import create_item, list_items, revise_item
 from octx_sag.workflows.writes import actor_or_user, check_version, replayable
 
 _STATUS: dict[Action, DraftStatus] = {"save_new": "saved", "merge": "merged", "update": "updated"}
-
-
-class RelationReview(Model):
-    """A proposed relation, by its index in the bundle. One that `needs_decision` must be accepted or dropped."""
-
-    index: int
-    type: RelationType
-    incoming: bool
-    other_title: str
-    needs_decision: bool
-
-    def __str__(self) -> str:
-        ends = ["this draft", repr(self.other_title)][:: -1 if self.incoming else 1]
-        return f"[{self.index}] {ends[0]} --{self.type}--> {ends[1]}"
 
 
 class DraftReview(Model):
@@ -86,7 +71,7 @@ def review_draft(home: Home, draft: str, target: str | None = None) -> DraftRevi
             markdown=page(content),
             topic=topic,
             tags=tags,
-            relations=_relations(db, found),
+            relations=proposed_relations(db, found),
             target=find_summary(db, item.knowledge_id) if item else None,
             diff=diff_content(item.head.content, content, f"revision {item.revision}", "draft") if item else None,
             similar=list_items(home, found.title, limit=5).items,
@@ -131,7 +116,7 @@ def approve_draft(
     actor = actor_or_user(actor)
     with home.write() as db:
         found = _pending(db, draft, expected_version)
-        kept = _kept_relations(db, found, accept_relations, drop_relations)
+        kept = kept_relations(db, found, accept_relations, drop_relations)
         content = content or found.bundle.content()
         topic, tags = _labels(db, found)
         if action == "save_new":
@@ -163,7 +148,7 @@ def approve_draft(
             reason=reason,
             at=now(),
         )
-        return Approval(draft=_summary(found), item=item, notes=_make_relations(db, found))
+        return Approval(draft=_summary(found), item=item, notes=make_relations(db, found))
 
 
 @replayable
@@ -244,63 +229,3 @@ def _grounding(draft: Draft, content: Content, earlier: Grounding) -> Grounding:
         analysis=earlier.analysis if content.statements else None,
         evidence=list(sources.values()),
     ).narrowed_to(content)
-
-
-def _relations(db: sqlite3.Connection, draft: Draft) -> list[RelationReview]:
-    return [
-        RelationReview(
-            index=index,
-            type=relation.type,
-            incoming=relation.direction == "incoming",
-            other_title=_other_end(db, draft, relation).title,
-            needs_decision=relation.type in CAUSAL_RELATIONS,
-        )
-        for index, relation in enumerate(draft.bundle.relations)
-    ]
-
-
-def _other_end(db: sqlite3.Connection, draft: Draft, relation: ProposedRelation) -> Draft | Item:
-    if relation.target_kind == "draft":
-        return store.sibling(db, draft, relation.target_id)
-    return load_item(db, relation.target_id)
-
-
-def _kept_relations(db: sqlite3.Connection, draft: Draft, accept: Sequence[int], drop: Sequence[int]) -> list[int]:
-    indexes = range(len(draft.bundle.relations))
-    for index in (*accept, *drop):
-        if index not in indexes:
-            raise Refused(f"The draft {short_id(draft.draft_id)} has no relation {index}.")
-    undecided = [each for each in _relations(db, draft) if each.needs_decision and each.index not in (*accept, *drop)]
-    if undecided:
-        raise ConfirmationRequired(
-            "A causal relation needs a decision of its own. Accept or drop each, by its index:\n"
-            + "\n".join(map(str, undecided)),
-            {"draft_id": draft.draft_id, "relations": [each.to_dict() for each in undecided]},
-        )
-    return [index for index in indexes if index not in drop]
-
-
-def _make_relations(db: sqlite3.Connection, draft: Draft) -> list[str]:
-    """Make the relations of a draft that was just approved, and those that waited for it."""
-    for waiting in store.approved_with_relations(db, draft.batch_id):
-        for relation in (waiting.bundle.relations[index] for index in waiting.kept_relations):
-            if (relation.target_kind, relation.target_id) == ("draft", draft.client_bundle_id):
-                _make_relation(db, waiting, relation)
-    obstacles = {index: _make_relation(db, draft, draft.bundle.relations[index]) for index in draft.kept_relations}
-    return [f"Relation {index} {obstacle}." for index, obstacle in obstacles.items() if obstacle]
-
-
-def _make_relation(db: sqlite3.Connection, draft: Draft, relation: ProposedRelation) -> str | None:
-    """Make one relation, or say what stands in its way."""
-    other = _other_end(db, draft, relation)
-    if other.status == "pending":
-        return f"will be made when {other.title!r} is approved"
-    if not other.knowledge_id or load_item(db, other.knowledge_id).status == "discarded":
-        return f"was left out: {other.title!r} was {'discarded' if other.knowledge_id else 'ignored'}"
-    if other.knowledge_id == draft.knowledge_id:
-        return "was left out: both of its ends are now one item"
-    assert draft.knowledge_id and draft.actor
-    source, target = [draft.knowledge_id, other.knowledge_id][:: -1 if relation.direction == "incoming" else 1]
-    selectors = [draft.bundle.evidence_selectors[index].to_dict() for index in relation.evidence_selector_indexes]
-    add_relation(db, (source, relation.type, target), relation.weight, json.dumps(selectors), draft.actor, now())
-    return None
