@@ -8,14 +8,13 @@ from ipaddress import ip_address
 import click
 
 from octx_sag.cli.common import emit, notify, with_home
-from octx_sag.cli.installations import show_notices
 from octx_sag.storage.home import Home
 
 
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that clients reach it by.")
+@click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another host name that it goes by.")
 @click.option(
     "--max-upload",
     type=click.IntRange(min=1),
@@ -43,7 +42,7 @@ def serve(home: Home, port: int, host: str, names: tuple[str, ...], max_upload: 
     access = Access(chosen or secrets.token_urlsafe(32), (host, *names), max_upload * 2**20)
     model = configured_model()
     with home.read():  # a store that cannot be used should stop the command, not each request
-        show_notices()
+        pass
     with listen(host, port) as listener:
         server, url = web_server(create_app(home, access)), url_of(listener)
         # A browser never sends the fragment. A token that the user chose lasts, so it is kept out of logs.
@@ -77,6 +76,5 @@ def mcp(home: Home) -> None:
 
     from octx_sag.server.assistant import serve_stdio
 
-    show_notices()
     with suppress(KeyboardInterrupt):
         anyio.run(serve_stdio, home)

@@ -43,7 +43,7 @@ def http_failure(error: HTTPException) -> Response:
     return response
 
 
-async def _handle(_: Request, raised: Exception) -> Response:
+async def _handle(request: Request, raised: Exception) -> Response:
     if isinstance(raised, HTTPException):
         return http_failure(raised)
     if isinstance(raised, ClientDisconnect):
@@ -55,7 +55,9 @@ async def _handle(_: Request, raised: Exception) -> Response:
     if isinstance(error, OctxValidationError):
         body["validation"] = error.report.to_dict()
     statuses = (status for kind, status in _STATUSES if isinstance(error, kind) or isinstance(raised, kind))
-    return _response(next(statuses, 400), body)
+    status = next(statuses, 400)
+    # The OpenAI protocol has one status for all bad requests.
+    return _response(400 if status == 422 and request.scope["path"].startswith("/v1/") else status, body)
 
 
 def _invalid(error: RequestValidationError) -> OctxError:

@@ -8,7 +8,7 @@ from octx_sag.workflows.sources.pages import Page
 router = routes("Evaluations")
 
 
-class Comparison(Body):
+class EvaluationPlan(Body):
     """Two versions, each as `CARRIER@NUMBER`, and the samples to try them on."""
 
     baseline: str
@@ -42,7 +42,7 @@ def list_evaluations(
 
 
 @router.post("/evaluations")
-def preview_evaluation(home: AtHome, body: Comparison) -> Evaluation:
+def preview_evaluation(home: AtHome, body: EvaluationPlan) -> Evaluation:
     """Freeze a plan, and count its calls. Nothing is sent."""
     return evaluation.preview_evaluation(home, **dict(body))
 

@@ -2,7 +2,7 @@
 
 import { ApiError, upload, withQuery } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { go, href } from "../core/navigation.js";
+import { go, here, href } from "../core/navigation.js";
 import { status } from "../core/status.js";
 import { size } from "../core/words.js";
 import { empty, muted, notice, page } from "../parts/blocks.js";
@@ -19,7 +19,9 @@ export function offerPackage(file) {
 
 export function acceptDrops() {
   const dragging = (on) => document.body.classList.toggle("dragging", on);
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  // A dialog that asks for a file takes the drop itself.
+  const hasFiles = (event) =>
+    event.dataTransfer.types.includes("Files") && !document.querySelector("dialog input[type=file]");
   addEventListener("dragover", (event) => hasFiles(event) && (event.preventDefault(), dragging(true)));
   addEventListener("dragleave", (event) => event.relatedTarget || dragging(false));
   addEventListener("drop", (event) => {
@@ -72,7 +74,7 @@ function checking(file) {
   send(file).then(
     ({ upload_id, plan }) => {
       rememberPlan(upload_id, plan);
-      if (zone.isConnected) go(href(`/install/${upload_id}`, { name: file.name }));
+      if (here().path === "/install") go(href(`/install/${upload_id}`, { name: file.name }));
     },
     (error) => {
       const refusal = notice(

@@ -35,8 +35,8 @@ function details({ description, parameters = [], requestBody, responses }, resol
     h("p", coded(description)),
     fieldTable("Parameter", named),
     body && [
-      muted(`The body is ${type}. `, coded(resolve(body).description)),
-      fieldTable("Body", fields(resolve(body))),
+      muted(`The body is ${type}. `, coded(resolve(body.schema).description)),
+      fieldTable("Body", fields(resolve(body.schema))),
     ],
     fieldTable("Answer", fields(resolve(answer)), false),
   ];

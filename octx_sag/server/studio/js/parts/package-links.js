@@ -9,7 +9,11 @@ export function packageLink(asset, path, target) {
   try {
     const url = new URL(target, base);
     // An index or a log is for navigation, and is not a document.
-    if (url.protocol !== "package:" || !url.pathname.endsWith(".md") || /\/(index|log)\.md$/.test(url.pathname))
+    if (
+      !url.href.startsWith("package://knowledge/") ||
+      !url.pathname.endsWith(".md") ||
+      /\/(index|log)\.md$/.test(url.pathname)
+    )
       return null;
     return documentHref(asset, `knowledge${decodeURIComponent(url.pathname)}`, decodeURIComponent(url.hash.slice(1)));
   } catch {
