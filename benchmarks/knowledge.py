@@ -27,7 +27,7 @@ ROUNDS = 50
 PAGE = 20
 
 
-class _Stocked:
+class Stocked:
     """A home with approved items, and `ROUNDS` drafts that are still pending."""
 
     def __init__(self, path: Path, count: int) -> None:
@@ -77,7 +77,7 @@ class _Stocked:
         }
 
 
-_OPERATIONS: dict[str, Callable[[_Stocked, int], object]] = {
+_OPERATIONS: dict[str, Callable[[Stocked, int], object]] = {
     "list": lambda s, turn: list_items(s.home, limit=PAGE),
     "list by tag and status": lambda s, turn: list_items(s.home, tags=["area-1"], status="retained", limit=PAGE),
     "list pending drafts": lambda s, turn: list_drafts(s.home, limit=PAGE),
@@ -101,13 +101,13 @@ _OPERATIONS: dict[str, Callable[[_Stocked, int], object]] = {
 def run(work: Path, peer: Path, scale: float) -> None:
     """Print the table. The peer has nothing to compare."""
     sizes = (SMALL, max(SMALL, int(LARGE * scale)))
-    homes = [_Stocked(work / f"knowledge-{name}", size) for name, size in zip(("small", "large"), sizes, strict=True)]
+    homes = [Stocked(work / f"knowledge-{name}", size) for name, size in zip(("small", "large"), sizes, strict=True)]
     with homes[0].home, homes[1].home:
         rows = (_row(name, operation, homes) for name, operation in _OPERATIONS.items())
         table(["Operation", *(f"{size:,} items" for size in sizes), "Ratio"], rows)
 
 
-def _row(name: str, operation: Callable[[_Stocked, int], object], homes: list[_Stocked]) -> list[str]:
+def _row(name: str, operation: Callable[[Stocked, int], object], homes: list[Stocked]) -> list[str]:
     seconds: list[list[float]] = [[], []]
     for turn in range(ROUNDS):
         for stocked, samples in zip(homes, seconds, strict=True):

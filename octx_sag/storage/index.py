@@ -163,7 +163,7 @@ def add_chunks(db: sqlite3.Connection, installation: int, chunks: Iterable[Chunk
     for batch in batches(enumerate(chunks, last + 1)):
         insert(db, "INTO chunks", [(key, *chunk[:_WIDE]) for key, chunk in batch])
         insert(db, "INTO chunk_links", [(key, *chunk[_WIDE:]) for key, chunk in batch])
-        insert(db, "INTO chunk_words (rowid, heading, text, events)", [(key, *_words(chunk)) for key, chunk in batch])
+        _index_words(db, batch)
         _count(db, installation, len(batch))
 
 
@@ -176,6 +176,10 @@ def remove_chunks(db: sqlite3.Connection, installation: int, keys: Iterable[int]
         for table in ("chunks", "chunk_links"):
             db.execute(f"DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?))", (json.dumps(batch),))
         _count(db, installation, -len(chunks))
+
+
+def _index_words(db: sqlite3.Connection, chunks: Iterable[tuple[int, ChunkRow]]) -> None:
+    insert(db, "INTO chunk_words (rowid, heading, text, events)", [(key, *_words(chunk)) for key, chunk in chunks])
 
 
 def _words(chunk: ChunkRow) -> Iterable[str]:
@@ -193,7 +197,17 @@ def _count(db: sqlite3.Connection, installation: int, change: int) -> None:
 def remove_all_chunks(db: sqlite3.Connection, installation: int) -> None:
     """Remove the Installation's chunks."""
     keys = json.loads(f"[{chunk_keys(db, installation)}]")
-    remove_chunks(db, installation, keys)
-    # Forgotten words slow every query until the index is merged, which takes as long as the whole index is large.
-    if len(keys) * 4 > db.execute("SELECT sum(chunks) FROM installations").fetchone()[0]:
-        db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')")
+    others = db.execute("SELECT sum(chunks) FROM installations").fetchone()[0] - len(keys)
+    if len(keys) <= others:
+        remove_chunks(db, installation, keys)
+        # Forgotten words slow every query until the index is merged, which takes as long as the whole index is large.
+        if len(keys) * 4 > others:
+            db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')")
+        return
+    # Forgetting a chunk's words costs as much as indexing them, so index the rest afresh.
+    for table in ("chunks", "chunk_links"):
+        db.execute(f"DELETE FROM {table} WHERE key BETWEEN ? AND ?", key_range(installation))
+    _count(db, installation, -len(keys))
+    db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('delete-all')")
+    for batch in batches([key for (key,) in db.execute("SELECT key FROM chunk_links ORDER BY key")]):
+        _index_words(db, read_chunks(db, batch).items())

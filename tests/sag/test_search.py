@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from octx_sag.errors import NotFound
-from octx_sag.installation.install import import_octx
+from octx_sag.installation.install import import_octx, uninstall
 from octx_sag.search.pipeline import search
 from tests.sag.packages import FACTS, PAGES, Publisher, found
 
@@ -139,3 +139,14 @@ def test_a_word_in_every_chunk_of_a_large_index_still_counts(home, publisher):
     sections = "".join(f"## s{number}\n\ncommon filler\n\n" for number in range(1100))
     import_octx(home, publisher.release({"a.md": sections, "b.md": "rare filling", "c.md": "rare common"}))
     assert found(home, "rare common", k=3) == ["c.md", "b.md", "a.md"]
+
+
+@pytest.mark.parametrize("size", [1, 20])
+def test_uninstalling_a_smaller_or_a_larger_asset_leaves_the_others_as_they_were(home, publisher, tmp_path, size):
+    import_octx(home, publisher.release(PAGES | {"zh.md": "# 报销\n\n需要发票。"}))
+    before = search(home, "holiday lead Voss 发票")
+    pages = {f"{number}.md": f"A holiday, number {number}." for number in range(size)}
+    import_octx(home, Publisher(tmp_path / "other", "other").release(pages))
+    uninstall(home, "other")
+    assert len(before.results) == 5
+    assert search(home, "holiday lead Voss 发票") == before
