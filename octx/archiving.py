@@ -8,12 +8,19 @@ from typing import BinaryIO
 from octx.container.base import Container
 from octx.container.zip_reader import ZipContainer
 from octx.container.zip_writer import write_zip
-from octx.errors import OctxError, OctxSecurityError, OutputExistsError
+from octx.errors import OctxError, OctxSecurityError, OctxUsageError, OutputExistsError
 from octx.format.limits import ArchiveLimits
 from octx.format.paths import MANIFEST
 from octx.package import open_unvalidated, payloads_of, require_valid
 from octx.payloads import Payloads, Progress
 from octx.staging import staged_file
+
+
+def output_path(output: str | os.PathLike[str]) -> Path:
+    """The absolute path of an output, which must name a file."""
+    if os.fspath(output).endswith(("/", os.sep)):
+        raise OctxUsageError(f"{output} is a folder; name the .octx file to write")
+    return Path(os.path.abspath(os.path.expanduser(output)))
 
 
 def check_output(output: Path, package_digest: str, limits: ArchiveLimits) -> None:
@@ -77,6 +84,6 @@ def repack_octx(
             raise OctxSecurityError(danger, path=name)
         require_valid(package, rules, format_only=allow_invalid_capabilities)
         digest = str(payloads.manifest.text("release", "package_digest"))
-        check_output(Path(output), digest, package.limits)
-        write_package(payloads, Path(output))
+        check_output(output_path(output), digest, package.limits)
+        write_package(payloads, output_path(output))
         return digest

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class OctxError(Exception):
         self.line = line
 
     def __str__(self) -> str:
-        if not self.path or self.path.rpartition("/")[2] in self.message:
+        if not self.path or self.path in self.message or self.message.startswith(f"{os.path.basename(self.path)} is "):
             return self.message
         return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
 

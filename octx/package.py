@@ -78,7 +78,9 @@ class OctxPackage:
 
     def open_payload(self, path: str) -> BinaryIO:
         """A listed file as a stream, for one that is too large to hold."""
-        return io.BufferedReader(_BlockStream(payloads_of(self).blocks(path)))
+        from octx.streams import PayloadStream
+
+        return io.BufferedReader(PayloadStream(lambda: payloads_of(self).blocks(path), payloads_of(self).size(path)))
 
     def iter_documents(self, only: Iterable[str] | None = None) -> Iterator[Document]:
         """The Concept Documents in path order, or `only` those paths. `index.md` and `log.md` are not documents."""
@@ -151,20 +153,6 @@ def payloads_of(package: OctxPackage) -> Payloads:
     return package._payloads
 
 
-class _BlockStream(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._block = filter(None, blocks), memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._block = self._block or memoryview(next(self._blocks, b""))
-        count = min(len(buffer), len(self._block))
-        buffer[:count], self._block = self._block[:count], self._block[count:]
-        return count
-
-
 def open_octx(
     source: StrPath,
     *,
@@ -199,7 +187,7 @@ def open_unvalidated(
     source: StrPath, limits: ArchiveLimits | None, progress: Progress | None = None, *, mend: bool = False
 ) -> OctxPackage:
     """`open_octx` without validation, and with `open_container`'s choice to mend names."""
-    limits = limits or ArchiveLimits()
+    limits, source = limits or ArchiveLimits(), os.path.expanduser(source)
     container = open_container(Path(source), limits, mend=mend)
     try:
         return OctxPackage(Path(os.path.abspath(source)), Payloads(container, limits, progress))

@@ -75,6 +75,8 @@ def staged_directory(target: Path) -> Iterator[Path]:
     with parents_of(target):
         stage.mkdir()
         try:
+            if target.exists():
+                shutil.copymode(target, stage)
             yield stage
             if in_place:
                 for child in sorted(stage.iterdir(), key=Path.is_file):

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from octx import attachments
@@ -44,7 +45,7 @@ def unpack_octx(
         OctxValidationError: The Package is invalid.
         OctxSecurityError: This file system would merge two of its names, or take one for a device.
     """
-    target = Path(os.path.abspath(destination))
+    target = Path(os.path.abspath(os.path.expanduser(destination)))
     require_vacant(target)
     with borrowed(package_or_source, limits, progress) as package, staged_directory(target) as stage:
         tree, payloads = _Tree(stage), payloads_of(package)
@@ -125,9 +126,10 @@ class _Tree:
 
     def _make_folder(self, folder: str) -> None:
         if folder not in self._folders:
-            for missing in sorted(paths.folders_of([f"{folder}/"]) - self._folders):
-                os.mkdir(f"{self._root}/{missing}")
-                self._folders.add(missing)
+            for missing in accumulate(folder.split("/"), "{}/{}".format):
+                if missing not in self._folders:
+                    os.mkdir(f"{self._root}/{missing}")
+                    self._folders.add(missing)
 
     def sync(self) -> None:
         files = [f"{self._root}/{path}" for path in self.written]

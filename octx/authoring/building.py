@@ -115,7 +115,7 @@ class Build:
         unfinished |= {path: self._before.unfinished.get(path, []) for path in removals}
         self._before = replace(self._before, unfinished=self._before.unfinished | unfinished)
         if not self._before.ready:
-            self._before.source = plan.state.source
+            self._before.source, self._before.by_hand = plan.state.source, plan.state.by_hand
         workspace.save(self._with_release(self._before, "building"))
         workspace.update(writes, removals, durable=not plan.source)
         workspace.update({MANIFEST: self._manifest}, (), durable=True)

@@ -4,9 +4,11 @@ import itertools
 import re
 from collections.abc import Callable, Mapping
 
+import yaml
+
 from octx.authoring.pages import Page, check_text, complete_page
 from octx.errors import OctxError, OctxFormatError
-from octx.format import paths
+from octx.format import frontmatter, paths
 from octx.format.catalogue import Code
 from octx.format.limits import ArchiveLimits
 from octx.format.paths import KNOWLEDGE
@@ -21,7 +23,7 @@ def convert_pages(
     keeps_draft: Callable[[str], bool] = lambda _: True,
     earlier: Callable[[str, str, bytes], Page | None] = lambda *_: None,
     salvage: bool = False,
-) -> tuple[list[Page], list[str]]:
+) -> tuple[list[Page], list[Page]]:
     """Give each source file a path and its missing keys. What cannot be packed goes to `found`.
 
     Args:
@@ -29,7 +31,7 @@ def convert_pages(
         salvage: As for `complete_page`.
 
     Returns:
-        The pages, and the names of the drafts that were left out.
+        The pages, and the drafts that were left out.
     """
     pages, drafts = [], []
     for name, raw in sorted(files.items()):
@@ -43,7 +45,7 @@ def convert_pages(
             found.caught(error, name)
             continue
         if page.is_draft and not keeps_draft(name):
-            drafts.append(name)
+            drafts.append(page)
         else:
             pages.append(page)
     _settle_paths(pages)
@@ -82,7 +84,15 @@ def _stays_reserved(raw: bytes, name: str, path: str, limits: ArchiveLimits) -> 
         lines = check_reserved(raw, path, limits)
     except OctxFormatError:
         return False
-    if path.endswith("/log.md") or re.match(rb"(?:\xef\xbb\xbf)?---\s+(?:#.*\s+)*okf_version", raw):
+    header = raw[span[0] : span[1]] if (span := frontmatter.locate(raw)) else b""
+    try:
+        # PyPI octx would refuse the Package over such a header, or over lone CRs. As a page, it can be mended.
+        declares_version = bool(yaml.safe_load(header))
+    except (yaml.YAMLError, ValueError):
+        return False
+    if re.search(rb"\r(?!\n)", raw):
+        return False
+    if declares_version or path.endswith("/log.md"):
         return True
     return all(re.match(rf"\s*$|#{{1,6}} |{LINK_BULLET}", line) for line in lines)
 

@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from octx.archiving import output_path
 from octx.authoring.building import Build
 from octx.authoring.releases import BUMPS, check_version
 from octx.authoring.request import CreateResult, Request
 from octx.authoring.state import STATE_FILE, State
 from octx.authoring.workspace import Overtaken, Workspace, locked
 from octx.errors import OctxIntegrityError, OctxUsageError, OutputExistsError
+from octx.format import paths
 from octx.format.ids import new_id
 from octx.format.limits import ArchiveLimits
 from octx.format.rule_sets import choose_rules
@@ -70,12 +72,12 @@ def create_octx(
         OutputExistsError: The output holds something else.
         OctxUsageError: An argument cannot be used.
     """
-    folder = Path(source).resolve() if source is not None else None
+    folder = Path(source).expanduser().resolve() if source is not None else None
     if workspace is None:
         workspace = folder.name + WORKSPACE_SUFFIX if folder else "."
     request = Request(
-        workspace=Path(workspace).resolve(),
-        output=Path(os.path.abspath(output)) if output is not None else None,
+        workspace=Path(workspace).expanduser().resolve(),
+        output=output_path(output) if output is not None else None,
         source=folder,
         name=name,
         version=version,
@@ -127,6 +129,10 @@ def _check(request: Request) -> None:
         raise OctxUsageError("the name must not be empty")
     if isinstance(request.exclude, str) or isinstance(request.include, str):
         raise OctxUsageError("`exclude` and `include` are lists of patterns")
+    if request.output and (inside := request.output.resolve()).is_relative_to(request.workspace):
+        name = inside.relative_to(request.workspace).as_posix()
+        if name in (paths.MANIFEST, STATE_FILE) or paths.is_payload(name):
+            raise OctxUsageError(f"the workspace uses {name} itself; choose another output")
     if request.workspace.exists() and not request.workspace.is_dir():
         raise OctxUsageError(f"the workspace {request.workspace} is a file, not a folder", path=str(request.workspace))
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from octx.authoring.workspace import Workspace, sha256_of
@@ -14,9 +14,13 @@ from octx.format.extensions import ATTACHMENT_INDEX, CONVERSATION_INDEX, CONVERS
 from octx.format.strict_json import Record, dump_jsonl, parse_jsonl
 
 
-def _index(workspace: Workspace, path: str, schema: str) -> list[Record]:
+def _records(workspace: Workspace, path: str) -> list[Record]:
     blocks = content_blocks(workspace.files.get(path, b""))
-    entries = [entry for records, _ in parse_jsonl(blocks, path, workspace.limits) for entry in records]
+    return [record for records, _ in parse_jsonl(blocks, path, workspace.limits) for record in records]
+
+
+def _index(workspace: Workspace, path: str, schema: str) -> list[Record]:
+    entries = _records(workspace, path)
     for entry in entries:
         _check(schema, entry, path)
     return entries
@@ -30,6 +34,18 @@ def _check(schema: str, value: object, subject: str) -> None:
 def conversation_pages(workspace: Workspace) -> set[str]:
     """The pages that earlier conversations added."""
     return {_page_path(entry["id"]) for entry in _index(workspace, CONVERSATION_INDEX, "conversation")}
+
+
+def edited_conversation_pages(workspace: Workspace, pages: Container[str]) -> Iterator[str]:
+    """Those of `pages` whose text is not what the stored messages give."""
+    for entry in _index(workspace, CONVERSATION_INDEX, "conversation") if pages else ():
+        path = _page_path(entry["id"])
+        # PyPI octx lays its pages out differently; its manifest says whether they are untouched.
+        is_peers = not (workspace.state and workspace.state.files) and path in workspace.listed
+        if path in pages and not (is_peers and workspace.listed[path] == workspace.sha256(path)):
+            text = _conversation_text(_records(workspace, CONVERSATION_MESSAGES + entry["message_file"]))
+            if not workspace.page(path).endswith(f"---\n{text}".encode()):
+                yield path
 
 
 def _page_path(conversation_id: str) -> str:
@@ -55,41 +71,46 @@ def conversation_files(workspace: Workspace, conversations: Sequence[Mapping[str
 
 
 def _conversation_entry(conversation: Any, subject: str) -> tuple[Record, list[Record]]:
-    if not isinstance(conversation, Mapping) or not isinstance(messages := conversation.get("messages"), list):
-        raise OctxUsageError(f"{subject} needs `conversation_id`, `name` and a list of `messages`")
-    identity = conversation.get("conversation_id")
-    is_name = isinstance(identity, str) and "/" not in identity and identity == paths.nfc(identity)
-    if not is_name or paths.unsafe_reason(str(identity)) or paths.is_reserved(f"{identity}.md"):
-        raise OctxUsageError(f"{subject}: `conversation_id` names its files, and {identity!r} cannot")
+    if not isinstance(conversation, Mapping) or not isinstance(conversation.get("messages"), list | tuple):
+        raise OctxUsageError(f"{subject} needs `conversation_id` and a list of `messages`")
+    given, messages = conversation.get("conversation_id"), list(conversation["messages"])
+    identity = paths.nfc(str(given)) if isinstance(given, str | int) else ""
+    if "/" in identity or paths.unsafe_reason(identity) or paths.is_reserved(f"{identity}.md"):
+        raise OctxUsageError(f"{subject}: `conversation_id` names its files, and {given!r} cannot")
     for number, message in enumerate(messages, 1):
         _check("message", message, f"{subject}, message {number}")
     entry = {
         "id": identity,
-        "name": conversation.get("name"),
+        "name": conversation.get("name") or identity,
         "message_file": f"{identity}.jsonl",
         "message_count": len(messages),
+        **({"source": conversation["source"]} if conversation.get("source") else {}),
+        "participants": sorted({message["sender_id"] for message in messages if "sender_id" in message}, key=str),
     }
-    entry |= {"source": conversation["source"]} if conversation.get("source") else {}
-    entry["participants"] = sorted({message["sender_id"] for message in messages}, key=str)
     _check("conversation", entry, subject)
     return entry, messages
 
 
 def _conversation_page(entry: Record, messages: list[Record]) -> bytes:
+    header = f"type: Conversation\ntitle: {quoted(entry['name'])}\noctx:\n  conversation_id: {quoted(entry['id'])}\n"
+    return f"---\n{header}---\n{_conversation_text(messages)}".encode()
+
+
+def _conversation_text(messages: list[Record]) -> str:
     def one_line(value: object) -> str:
         return "".join(f"\\{char}" if char in "\\`*_[]<>&" else char for char in " ".join(str(value).split()))
 
-    parts = [f"---\ntype: Conversation\ntitle: {quoted(entry['name'] or entry['id'])}\n"]
-    parts.append(f"octx:\n  conversation_id: {quoted(entry['id'])}\n---\n")
+    parts = []
     for message in messages:
-        content = message["content"]
-        text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
-        lines = [*text.splitlines(), *([one_line(message["resource_url"])] if message.get("resource_url") else [])]
-        sender, kind, time = (one_line(message[key]) for key in ("sender_name", "type", "timestamp"))
-        parts.append(f"\n**{sender}** ({kind}, {time}):\n\n")
+        content = message.get("content", "")
+        lines = (content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)).splitlines()
+        lines += [one_line(message["resource_url"])] if message.get("resource_url") else []
+        sender = one_line(message.get("sender_name") or message.get("sender_id") or "Unknown")
+        details = ", ".join(one_line(message[key]) for key in ("type", "timestamp") if key in message)
+        parts.append(f"\n**{sender}**" + f" ({details})" * bool(details) + ":\n\n")
         # As a quotation, a message cannot pass for the next speaker's line.
         parts += [f"> {line}\n" for line in lines]
-    return "".join(parts).encode()
+    return "".join(parts)
 
 
 class Attachments:
@@ -110,7 +131,8 @@ class Attachments:
         kept = (entry for entry in self._before if entry["document_id"] in present and not entry.get(LINKED_IMAGE))
         self._entries = {entry["path"]: entry for entry in kept}
         for document_id, name, file in images:
-            self._add(document_id, name, file, None, {LINKED_IMAGE: True})
+            if extensions.attachment_path(document_id, name) not in self._entries:
+                self._add(document_id, name, file, None, {LINKED_IMAGE: True})
 
     def add_all(self, declarations: Sequence[Any], ids: Mapping[str, str]) -> None:
         """Add `{source, document | document_id, name?, mime_type?}` declarations.

@@ -16,6 +16,9 @@ _SAMPLE_MASK = 2 ** (8 * _SAMPLE_BYTES) - 1
 _HASH_DIGITS = 12
 # Of the samples, how many a moved page must still hold.
 SIMILAR = 7
+_COMMON = 50
+# In place of a text hash: the samples are of the body alone.
+BODY_ONLY = "-"
 
 
 class Fingerprint(NamedTuple):
@@ -64,11 +67,26 @@ def plain_crc(raw: bytes) -> str:
 def of_page(sha256: str, raw: bytes, hashed_text: str) -> Fingerprint:
     """The fingerprint of a page that was packed with that SHA-256."""
     text = normalized(raw)
-    width = _width(len(text))
-    room = max(0, len(text) - width)
-    starts = [room * step // (_SAMPLES - 1) for step in range(_SAMPLES)]
-    samples = b"".join([(crc32(text[at : at + width]) & _SAMPLE_MASK).to_bytes(_SAMPLE_BYTES) for at in starts])
+    samples = b"".join(_samples(text, len(text), 0))
     return Fingerprint(short(sha256), hashed_text, str(len(text)), b2a_base64(samples, newline=False).decode())
+
+
+def _samples(text: bytes, size: int, shift: int) -> list[bytes]:
+    """The samples of `text`, taken where those of a text of `size` bytes lie, moved on by `shift`."""
+    width = _width(size)
+    starts = [shift + max(0, size - width) * step // (_SAMPLES - 1) for step in range(_SAMPLES)]
+    return [(crc32(text[at : at + width]) & _SAMPLE_MASK).to_bytes(_SAMPLE_BYTES) for at in starts]
+
+
+def resembles(mark: Fingerprint, raw: bytes) -> bool:
+    """Whether `raw` could be that page after a small edit."""
+    if not mark.samples:
+        return False
+    text, size, stored = normalized(raw), int(mark.size), a2b_base64(mark.samples)
+    # One edit leaves each sample where it was, or moves it by the change in size. That spares the search.
+    places = zip(_samples(text, size, 0), _samples(text, size, len(text) - size), strict=True)
+    kept = sum(stored[_SAMPLE_BYTES * step :].startswith(place) for step, place in enumerate(places))
+    return _alike(size, len(text)) and (kept >= SIMILAR or SampleIndex({"": mark}).scores(raw).get("", 0) >= SIMILAR)
 
 
 def _width(size: int) -> int:
@@ -80,6 +98,7 @@ class SampleIndex:
 
     def __init__(self, earlier: dict[str, Fingerprint]) -> None:
         self._sizes = {path: int(mark.size) for path, mark in earlier.items() if mark.samples}
+        self._distinct_sizes = set(self._sizes.values())
         self._owners: dict[int, dict[int, list[str]]] = {}
         for path, size in self._sizes.items():
             samples, owners = a2b_base64(earlier[path].samples), self._owners.setdefault(_width(size), {})
@@ -90,10 +109,12 @@ class SampleIndex:
         """For each earlier page of a like size, how many of its samples `raw` holds."""
         text = normalized(raw)
         scores: dict[str, int] = {}
-        for width, owners in self._owners.items():
+        is_possible = any(_alike(size, len(text)) for size in self._distinct_sizes)
+        for width, owners in self._owners.items() if is_possible else ():
             windows = {crc32(text[at : at + width]) & _SAMPLE_MASK for at in range(len(text) - width + 1)}
             for sample in owners.keys() & windows:
-                for path in owners[sample]:
+                # What very many pages share says nothing of which one this is.
+                for path in owners[sample] if len(owners[sample]) <= _COMMON else ():
                     scores[path] = scores.get(path, 0) + 1
         return {path: score for path, score in scores.items() if _alike(self._sizes[path], len(text))}
 

@@ -10,9 +10,9 @@ from octx.authoring.conversion import convert_pages
 from octx.authoring.fingerprints import plain_crc, short, text_hash
 from octx.authoring.links import IMAGE_SUFFIXES, Links
 from octx.authoring.pages import Page, reused_page
-from octx.authoring.selection import Selection
+from octx.authoring.selection import NOT_MARKDOWN, Selection
 from octx.authoring.state import State
-from octx.authoring.workspace import Workspace, read_page
+from octx.authoring.workspace import Workspace, read_page, sha256_of
 from octx.errors import OctxError, OctxUsageError
 from octx.format import paths
 from octx.format.catalogue import Code
@@ -24,6 +24,7 @@ class Source:
 
     Attributes:
         texts: The text hash of each page.
+        draft_paths: The paths that the drafts would have.
         images: The page, the name and the file of each image to attach.
         memory: What the state keeps, so that the next build can follow the same source.
     """
@@ -64,14 +65,18 @@ class Source:
         self.pages, drafts = convert_pages(
             files, workspace.limits, found, keeps_draft=selection.is_included, earlier=earlier
         )
-        self.left_out = selection.left_out | dict.fromkeys(drafts, "draft")
+        self.left_out = selection.left_out | {page.name: "draft" for page in drafts}
+        self.draft_paths = {page.path.removesuffix(".md") + end for page in drafts for end in (".md", ".page.md")}
         self.texts = {page.path: texts[page.name] for page in self.pages}
         self.images: list[tuple[Page, str, str]] = []
-        links = Links(self.pages)
+        # An image goes in only if nothing but its kind keeps it out: the rules for pages hold for it too.
+        self._files = {paths.nfc(name): name for name, reason in self.left_out.items() if reason == NOT_MARKDOWN}
+        links = Links(self.pages, self._files)
         found.extend(links.dead)
         for page, name, line in links.images:
-            found.extend(self._take_image(page, name, line, images))
-        digest = short(hashlib.sha256(repr(self.texts).encode()).hexdigest())
+            found.extend(self._take_image(page, paths.nfc(name), line, images))
+        content = self.texts, [sha256_of(file) for _, _, file in self.images]
+        digest = short(hashlib.sha256(repr(content).encode()).hexdigest())
         self.memory: dict[str, Any] = {
             "exclude": list(exclude),
             "include": list(include),
@@ -84,15 +89,18 @@ class Source:
             raise OctxUsageError("the workspace must be on the same drive as its source", path=str(folder)) from None
 
     def _take_image(self, page: Page, name: str, line: int, wanted: bool) -> list[ValidationIssue]:
-        file = self._folder / name
-        # The name comes from the page's text, so it must not lead to other kinds of file or out of the source.
-        is_image = name.lower().endswith(IMAGE_SUFFIXES) and not paths.unsafe_reason(name)
-        if not (is_image and os.path.isfile(file) and file.resolve() == file):
-            return [warning(Code.LINK_DEAD, f"{name} is not an image file inside the source", page.name, line)]
-        if not wanted or not page.head or self.left_out.get(name) == "--exclude":
+        if name not in self._files or not name.lower().endswith(IMAGE_SUFFIXES) or paths.unsafe_reason(name):
+            return [
+                warning(Code.LINK_DEAD, f"the image {name} is missing, left out or outside the source", page.name, line)
+            ]
+        if not page.head:
+            return [
+                warning(Code.LINK_DEAD, f"{name} is not packed: a reserved file has no attachments", page.name, line)
+            ]
+        if not wanted:
             return [warning(Code.IMAGE_LEFT_OUT, f"the image {name} is not packed", page.name, line)]
-        self.images.append((page, paths.nfc(name), str(file)))
-        self.left_out.pop(name, None)
+        self.images.append((page, name, str(self._folder / self._files[name])))
+        self.left_out.pop(self._files[name], None)
         return []
 
 
@@ -108,8 +116,7 @@ def _check_apart(folder: Path, root: Path) -> None:
 def hand_edits(workspace: Workspace, state: State, pages: dict[str, Page], spared: Container[str]) -> dict[str, str]:
     """The pages of the workspace that no build from a source wrote: `edited`, `added` or `deleted` for each."""
     edits = {}
-    # Without a source, every page of our last Release was the author's own.
-    by_hand = set(state.by_hand if state.source else state.files)
+    by_hand = set(state.files if state.by_hand is None else state.by_hand)
     for path in filter(paths.is_markdown, workspace.files):
         raw = workspace.page(path)
         # An empty file, as a power cut can leave, holds nothing to lose.
@@ -120,6 +127,17 @@ def hand_edits(workspace: Workspace, state: State, pages: dict[str, Page], spare
         if (not is_released or path in by_hand) and short(sha256) not in state.unfinished.get(path, ()):
             edits[path] = "edited" if path in pages or (path in state.files and path not in by_hand) else "added"
     if (workspace.root / "knowledge").is_dir() and not state.unfinished:
-        expected = (workspace.listed.keys() & state.files.keys()) | set(state.by_hand)
+        expected = (workspace.listed.keys() & state.files.keys()) | set(state.by_hand or ())
         edits |= {path: "deleted" for path in expected - workspace.files.keys() if paths.is_markdown(path)}
     return edits
+
+
+def stale_files(workspace: Workspace, state: State) -> list[str]:
+    """The data and extension files that are left from an earlier Release, as after pulling a newer state."""
+    listed = (path for path in workspace.listed if path in workspace.files and not paths.is_markdown(path))
+    return [
+        path
+        for path in (listed if state.files and not state.unfinished else ())
+        if not (path in state.files and state.files[path].matches(str(workspace.listed[path])))
+        and workspace.sha256(path) == workspace.listed[path]
+    ]

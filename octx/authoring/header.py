@@ -1,6 +1,7 @@
 """Find a page's frontmatter as site generators do, which is more forgiving than the format."""
 
 import re
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from octx.errors import OctxError, OctxFormatError
@@ -11,7 +12,9 @@ from octx.format.limits import ArchiveLimits
 BOM = b"\xef\xbb\xbf"
 _EOL = rb"(?:\r*\n|\r)"
 _PAD = rb"(?:[ \t]|\xc2\xa0)*"
-_OPENING = re.compile(rb"(?:%s)*(?:[ \t\r\n]*[\r\n])?([ \t]*)(---|\+\+\+)%s%s(?:%s)*" % (BOM, _PAD, _EOL, BOM))
+_START = rb"(?:%s)*(?:[ \t\r\n]*[\r\n])?" % BOM
+# After the marker, a comment becomes the header's first line.
+_OPENING = re.compile(rb"%s([ \t]*)(---|\+\+\+)(?:(?:ya?ml)?%s%s(?:%s)*|[ \t]+(?=#))" % (_START, _PAD, _EOL, BOM))
 _FIRST_ENTRY = r"(?m)(?:^|\r)[ \t]*([^#\s][^\r\n]*)"
 
 
@@ -43,23 +46,25 @@ def no_header(raw: bytes) -> Header:
     return Header("", {}, [], 2, len(BOM) if raw.startswith(BOM) else 0, eol)
 
 
-def read_header(raw: bytes, name: str, limits: ArchiveLimits, *, toml: bool) -> Header:
+def read_header(raw: bytes, name: str, limits: ArchiveLimits, *, convert: bool) -> Header:
     """Read the frontmatter of a UTF-8 page. Prose between two rules is not frontmatter.
 
     Args:
-        toml: Convert a `+++` header. Otherwise it counts as body.
+        convert: Convert a TOML or JSON header. Otherwise it counts as body.
 
     Raises:
         OctxError: The page has frontmatter, and it cannot be packed.
     """
     plain = no_header(raw)
-    if not (opening := _OPENING.match(raw)) or (opening[2] == b"+++" and not toml):
+    if convert and re.match(rb'%s\{\s*"' % _START, raw):
+        return _json_header(raw, name, limits, plain)
+    if not (opening := _OPENING.match(raw)) or (opening[2] == b"+++" and not convert):
         return plain
     is_toml, start = opening[2] == b"+++", opening.end()
     marker = rb"[ \t]*\+\+\+" if is_toml else rb"(?:%s)?(?:---|\.\.\.)" % opening[1]
     closing = re.compile(rb"(?<=[\r\n])%s%s(?:%s|\Z)" % (marker, _PAD, _EOL)).search(raw, start)
     text = raw[start : closing.start() if closing else None].decode()
-    first_line = len(opening[0].rstrip(BOM).splitlines()) + 1
+    first_line = len((opening[0] + b".").splitlines())
     if not closing:
         if _is_meant_as_header(text, is_toml):
             message = f"the frontmatter is never closed: end it with a {opening[2].decode()} line"
@@ -87,9 +92,18 @@ def read_header(raw: bytes, name: str, limits: ArchiveLimits, *, toml: bool) -> 
 
 
 def _from_toml(text: str, name: str, first_line: int, eol: str) -> str:
-    from octx.authoring.toml_header import toml_to_yaml
+    from octx.authoring.other_headers import toml_to_yaml
 
     return toml_to_yaml(text, name, first_line, eol)
+
+
+def _json_header(raw: bytes, name: str, limits: ArchiveLimits, plain: Header) -> Header:
+    from octx.authoring.other_headers import json_to_yaml
+
+    text, body = json_to_yaml(raw, name, plain.eol)
+    events: list[Any] = []
+    data = frontmatter.load(text, name, limits, 2, events)
+    return Header(text, data, events, 2, body, plain.eol, ("JSON frontmatter to YAML",))
 
 
 def _opens_with_blank_line(text: str) -> bool:
@@ -111,5 +125,8 @@ def _is_meant_as_header(text: str, is_toml: bool) -> bool:
         return False
     if is_toml:
         return re.match(r"""\[[\w.-]+\]\s*$|[\w."'-]+\s*=""", entry[1]) is not None
-    key = r"[a-z_][\w.-]*" if _opens_with_blank_line(text) else r"""["']?[\w.-]+["']?"""
-    return re.match(rf"{key}\s*:(?!//)", entry[1]) is not None
+    first_paragraph = takewhile(str.strip, text[entry.start(1) :].splitlines())
+    if any(line.startswith(("draft:", "title:", "tags:")) for line in first_paragraph):
+        return True
+    key = r"[a-z_][\w.-]*\s*" if _opens_with_blank_line(text) else r"""["']?\w[\w .-]{0,40}["']?\s?"""
+    return re.match(rf"{key}:(?!//)", entry[1]) is not None

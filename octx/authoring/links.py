@@ -17,15 +17,22 @@ _NOT_LOCAL = r"[A-Za-z][A-Za-z0-9+.-]*:|//|[#?{]|$"
 class Links:
     """The links of a set of pages. Constructing it rewrites the bodies that link to a renamed page.
 
+    Args:
+        files: The other files of the source.
+
     Attributes:
         images: Each page, the source name of an image that it shows, and the line.
         dead: A warning for each link that leads to no packed page.
     """
 
-    def __init__(self, pages: Iterable[Page]) -> None:
+    def __init__(self, pages: Iterable[Page], files: Iterable[str] = ()) -> None:
         self.images: list[tuple[Page, str, int]] = []
         self.dead: list[ValidationIssue] = []
         self._pages = list(pages)
+        # Obsidian finds an embedded image by the end of its path, nearest the root first.
+        self._images = {
+            nfc(name).rpartition("/")[2]: name for name in sorted(files, key=lambda name: (-len(name), name))
+        }
         # Of two names with one NFC form, the page that kept its name wins.
         ordered = sorted(self._pages, key=lambda page: page.path == KNOWLEDGE + page.name)
         self._by_name = {nfc(page.name): page for page in ordered}
@@ -40,7 +47,9 @@ class Links:
         for link in sorted(find_links(page.body), key=lambda link: link.start):
             if re.match(_NOT_LOCAL, link.target):
                 continue
-            name = _resolve(page.name, link.target)
+            if link.by_name and not link.target.lower().endswith(IMAGE_SUFFIXES):
+                continue
+            name = self._images.get(nfc(link.target), link.target) if link.by_name else _resolve(page.name, link.target)
             if target := self._by_name.get(nfc(name)):
                 if target.path != KNOWLEDGE + name:
                     rewrites.append((link, target))
@@ -58,7 +67,7 @@ class Links:
 
 def _resolve(page: str, target: str) -> str:
     """The source name that a link means. `/` is the source's root, as is Zola's `@/`."""
-    path = re.split("[#?]", target)[0]
+    path = re.split("[#?]", target)[0].replace("\\", "/")
     if "%" in path:
         from urllib.parse import unquote
 
@@ -74,7 +83,7 @@ def _rewritten(body: bytes, rewrites: list[tuple[Link, Page]]) -> bytes:
     parts, at = [], 0
     for link, target in rewrites:
         spelled = re.split("[#?]", body[link.start : link.end].decode())[0]
-        folder, slash, base = spelled.rpartition("/")
+        folder, slash, base = re.sub(r"\\(?=[^\W_])", "/", spelled).rpartition("/")
         new_base = target.path.rpartition("/")[2]
         if "%" in spelled:
             folder = folder if nfc(unquote(folder)) == unquote(folder) else quote(nfc(unquote(folder)), safe="/@")

@@ -4,25 +4,29 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-_DESTINATION = rb"[\s>]*(?:<([^>\n]*)>|((?:\\.|[^\s()\\]|\((?:\\.|[^\s()\\])*\))*))"
-_HTML_TARGET = rb"""\s(src|href)\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+_DESTINATION = rb"[\s>]*(?:<([^>\n]*)>|((?:[^\s()\\]++|\\.|\((?:[^\s()\\]++|\\.)*+\))*+))"
+_HTML_TARGET = rb"""(?i)\s(?:src|href)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))"""
 # `{#id}` and `{.class}` of Pandoc, Hugo and VitePress; `{: #id}` of kramdown; `{/* #id */}` of MDX.
-_ATTRIBUTES = r" ?\{ ?[#.:/][^{}]*\}$"
+_ATTRIBUTES = r" ?\{ ?(?:#\w|\.[A-Za-z]|: |:[#.]|/\*)[^{}]*\}$"
+# MkDocs indents the text of an admonition or a tab, which CommonMark would take for code.
+_MKDOCS_BLOCK = rb'(?m)^( *)(?:!!! |\?\?\?[ +]|=== (?="))'
 
 
 class Link(NamedTuple):
-    """A link's target with escapes resolved, and the bytes that spell it."""
+    """A link's target with escapes resolved, and the bytes that spell it. `by_name` is Obsidian's `![[a.png]]`."""
 
     target: str
     is_image: bool
     start: int
     end: int
+    by_name: bool = False
 
 
 def _parsed(text: str) -> Iterator[tuple[Any, Any]]:
     import pyromark
 
-    return pyromark.events_with_range(text, options=pyromark.Options.ENABLE_FOOTNOTES)
+    options = pyromark.Options.ENABLE_FOOTNOTES | pyromark.Options.ENABLE_WIKILINKS
+    return pyromark.events_with_range(text, options=options)
 
 
 def _for_parser(body: bytes) -> str:
@@ -53,7 +57,9 @@ def find_links(body: bytes) -> Iterator[Link]:
     """Inline links and images, reference definitions, and `src` and `href` in HTML. Code holds no links."""
     if b"]" not in body and b"<" not in body:
         return
-    text = _for_parser(body)
+    has_blocks = b"!!! " in body or b"???" in body or b"=== " in body
+    # A list marker of the same length makes the parser read that text as Markdown.
+    text = _for_parser(re.sub(_MKDOCS_BLOCK, rb"\1-   ", body) if has_blocks else body)
     opened: list[Any] = []
     label_end = 0
     for event, span in _parsed(text):
@@ -68,9 +74,11 @@ def find_links(body: bytes) -> Iterator[Link]:
         if kind == "End" and value in ("Link", "Image"):
             if (link := opened.pop())["link_type"] == "Inline":
                 yield _link_after(b"](", body, label_end, link["dest_url"], value == "Image")
+            elif value == "Image" and "WikiLink" in link["link_type"]:
+                yield Link(link["dest_url"], True, span["start"], span["end"], by_name=True)
         elif kind in ("Html", "InlineHtml"):
             for match in re.compile(_HTML_TARGET).finditer(body, span["start"], span["end"]):
-                group = 2 if match[2] is not None else 3
+                group = match.lastindex or 0
                 yield Link(match[group].decode(), False, *match.span(group))
         label_end = span["end"]
     if b"]:" in body:

@@ -15,6 +15,7 @@ from octx.format.limits import ArchiveLimits
 
 # Holds the ID's place until it is known. YAML cannot contain this character.
 _ID_SLOT = "\0"
+_DRAFT = {"draft": ("true", "yes", "on", "1"), "published": ("false", "no", "off")}
 
 
 @dataclass
@@ -74,7 +75,7 @@ def complete_page(
     """Prepare a Concept Document.
 
     Args:
-        convert: Also convert TOML, and quote what YAML 1.1 readers would refuse.
+        convert: Also convert TOML and JSON, and quote what YAML 1.1 readers would refuse.
         salvage: Replace the page's ID, and keep frontmatter that cannot be packed as part of the body.
 
     Raises:
@@ -82,7 +83,7 @@ def complete_page(
     """
     check_text(raw, name)
     try:
-        return _complete(name, path, raw, read_header(raw, name, limits, toml=convert), convert, salvage)
+        return _complete(name, path, raw, read_header(raw, name, limits, convert=convert), convert, salvage)
     except OctxFormatError:
         if not salvage:
             raise
@@ -115,8 +116,12 @@ def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, n
         head = BOM + head if raw.startswith(BOM) else head
     else:
         head = raw[: header.body]
-    is_draft = header.data.get("draft") in (True, "true", "yes")
-    return Page(name, path, raw, head, body, written_id, is_draft, (*converted, *splice.quotings))
+    return Page(name, path, raw, head, body, written_id, _is_draft(header.data), (*converted, *splice.quotings))
+
+
+def _is_draft(metadata: dict[str, Any]) -> bool:
+    """`draft: true`, or Jekyll's `published: false`, in any spelling that a site generator takes."""
+    return any(str(value).lower() in words for key, value in metadata.items() if (words := _DRAFT.get(key.lower())))
 
 
 class _Splice:

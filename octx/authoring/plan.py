@@ -7,9 +7,10 @@ from dataclasses import replace
 from octx.authoring import capabilities, extras
 from octx.authoring.conversion import complete_in_place
 from octx.authoring.fingerprints import Fingerprint, of_page, plain_crc, short, text_hash
-from octx.authoring.following import Source, hand_edits
+from octx.authoring.following import Source, hand_edits, stale_files
 from octx.authoring.identity import assign_ids
 from octx.authoring.pages import Page
+from octx.authoring.patterns import relative_to_source
 from octx.authoring.request import Request
 from octx.authoring.state import STATE_FILE, State
 from octx.authoring.summary import compare
@@ -19,6 +20,7 @@ from octx.container.loose_files import Content
 from octx.errors import OctxUsageError, OctxValidationError
 from octx.format import paths
 from octx.format.catalogue import Code
+from octx.format.extensions import ATTACHMENT_INDEX
 from octx.format.report import Findings, summarize, warning
 from octx.validation.run import report_of
 
@@ -40,7 +42,7 @@ class Plan:
     def __init__(self, request: Request, workspace: Workspace, state: State) -> None:
         self._request, self._workspace, self._before = request, workspace, state
         self.found = Findings(sys.maxsize)
-        self._by_hand: list[str] = []
+        self._by_hand: list[str] | None = []
         self._chats = extras.conversation_pages(workspace) & workspace.files.keys()
         declared = capabilities.choose_capabilities(request.capabilities, workspace, state)
         undeclared = sorted(capabilities.present_capabilities(workspace) - declared.keys())
@@ -53,7 +55,7 @@ class Plan:
         known = self.source.texts if self.source else {}
         texts = {page.path: known.get(page.path) or text_hash(page.raw) for page in pages}
         earlier = workspace.last_files(state)
-        ids = assign_ids(pages, texts, state.documents, earlier, self.found)
+        ids = assign_ids(pages, texts, state.resting | state.documents, earlier, self.found)
         self._require_packable(ids)
 
         self.contents |= generated | {page.path: page.packed(ids.get(page.path)) for page in pages}
@@ -66,6 +68,7 @@ class Plan:
         marks = self._fingerprints(pages, texts, earlier)
 
         self.summary = compare(earlier, state.documents, marks, ids)
+        self._require_current_data(marks, earlier, ids)
         self.summary.new_asset = not state.ready
         self.summary.converted = {page.name: page.converted for page in pages if page.converted}
         self.summary.left_out = dict(sorted(self._left_out(undeclared).items()))
@@ -79,6 +82,7 @@ class Plan:
             undeclared=undeclared,
             source=self.source.memory if self.source else state.source,
             by_hand=self._by_hand,
+            resting=self._resting(ids),
             unfinished={},
         )
 
@@ -100,12 +104,19 @@ class Plan:
         if not request.source and not memory:
             if request.exclude or request.include or request.images:
                 raise OctxUsageError("--exclude, --include and --images choose from a source: pass --from too")
+            # In a workspace of PyPI octx, the pages that match its manifest may have come from a source.
+            is_own = self._before.by_hand is None and (self._before.files or not self._before.ready)
+            self._by_hand = None if is_own else sorted(hand_edits(workspace, self._before, {}, self._chats))
             return None
         folder = request.source or (workspace.root / memory["path"]).resolve()
         found, source = Findings(sys.maxsize), None
         if request.source or folder.is_dir():
-            exclude = memory.get("exclude", ()) if request.exclude is None else request.exclude
-            include = memory.get("include", ()) if request.include is None else request.include
+            exclude = (
+                memory.get("exclude", ()) if request.exclude is None else relative_to_source(request.exclude, folder)
+            )
+            include = (
+                memory.get("include", ()) if request.include is None else relative_to_source(request.include, folder)
+            )
             images = bool(memory.get("images") if request.images is None else request.images)
             source = Source(folder, workspace, exclude, include, images, found)
         edits = hand_edits(
@@ -134,6 +145,8 @@ class Plan:
         taken = {page.path for page in followed} | (own - self._chats)
         for path in sorted(taken & (generated.keys() | self._chats)):
             raise OctxUsageError(f"{path} would be both a page and a conversation; rename one", path=path)
+        for path in sorted(extras.edited_conversation_pages(workspace, generated.keys() & self._chats)):
+            self.found.error(Code.WORKSPACE_CONFLICT, "edited by hand, and not replaced by the new messages", path)
         files = {path: workspace.page(path) for path in own} | generated
         return followed + complete_in_place(files, workspace.limits, self.found)
 
@@ -147,8 +160,27 @@ class Plan:
             shown = Findings(self._request.limits.max_issues)
             shown.extend(self.found.errors)
             raise OctxValidationError(
-                f"cannot pack {summarize(self.found.errors)}", report_of(shown, self._request.rules)
+                f"nothing was packed: {summarize(self.found.errors)}", report_of(shown, self._request.rules)
             )
+
+    def _require_current_data(
+        self, marks: dict[str, Fingerprint], earlier: dict[str, Fingerprint], ids: dict[str, str]
+    ) -> None:
+        """Text or a file that was withdrawn must not live on in what the workspace happens to hold."""
+        chunks = paths.STRUCTURE_FILES["chunk"]
+        edited = [path for path in self.summary.changed if path in ids]
+        is_kept = chunks in marks and marks[chunks] == earlier.get(chunks) and self._request.capabilities is None
+        if self.source and edited and is_kept:
+            self.found.error(Code.STRUCTURE_STALE, f"the chunks were made before {edited[0]} changed", chunks)
+        for path in stale_files(self._workspace, self._before):
+            if self.contents.get(path) == self._workspace.files[path] and path != ATTACHMENT_INDEX:
+                self.found.error(Code.WORKSPACE_STALE, "it is left from an earlier Release than the state's last", path)
+        self._require_packable(ids)
+
+    def _resting(self, ids: dict[str, str]) -> dict[str, str]:
+        known, used = self._before.resting | self._before.documents, set(ids.values())
+        drafts = self.source.draft_paths if self.source else self._before.resting.keys()
+        return {path: known[path] for path in drafts if path in known and known[path] not in used}
 
     def _data_files(self, undeclared: list[str]) -> dict[str, Content]:
         files: dict[str, Content] = {

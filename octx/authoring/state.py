@@ -24,7 +24,8 @@ class State:
         capabilities: Its declarations. None if that is not known.
         undeclared: The capabilities whose files it left out on request.
         source: The followed folder: its `path` from the workspace, the options, and a `digest` of its text.
-        by_hand: The pages that it took from the workspace and not from the source.
+        by_hand: The pages that it took from the workspace and not from a source. None means all of them.
+        resting: The IDs of pages that are drafts for now.
         unfinished: The hashes of files that an interrupted build may have written.
     """
 
@@ -35,7 +36,8 @@ class State:
     capabilities: dict[str, Any] | None = None
     undeclared: list[str] = field(default_factory=list)
     source: dict[str, Any] = field(default_factory=dict)
-    by_hand: list[str] = field(default_factory=list)
+    by_hand: list[str] | None = None
+    resting: dict[str, str] = field(default_factory=dict)
     unfinished: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -49,11 +51,11 @@ class State:
             "files": {path: str(mark) for path, mark in self.files.items()},
             "state_version": STATE_VERSION,
         }
-        kept = {key: value for key, value in data.items() if value or (value == {} and key in _ALWAYS)}
+        kept = {key: value for key, value in data.items() if value or (value is not None and key in _ALWAYS)}
         return jiter.to_json(_sorted(kept), indent=2) + b"\n"
 
 
-_ALWAYS = ("releases", "documents", "capabilities")
+_ALWAYS = ("releases", "documents", "capabilities", "by_hand")
 
 
 def _sorted(value: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +85,14 @@ def parse_state(raw: bytes, path: str) -> State:
 def _check(state: State) -> None:
     from octx.authoring.releases import check_version
 
-    texts = [state.asset["id"], state.asset["name"], *state.documents.values(), *state.by_hand, *state.undeclared]
+    texts = [
+        state.asset["id"],
+        state.asset["name"],
+        *state.documents.values(),
+        *(state.by_hand or ()),
+        *state.undeclared,
+    ]
+    texts += state.resting.values()
     texts += [release[key] for release in state.ready.values() for key in ("created_at", "package_digest")]
     texts += [state.source["path"], *state.source["exclude"], *state.source["include"]] if state.source else []
     texts += [digits for hashes in state.unfinished.values() for digits in hashes]

@@ -2,14 +2,15 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from octx.authoring.fingerprints import Fingerprint, of_page, short
+from octx.authoring.fingerprints import BODY_ONLY, Fingerprint, of_page, short
 from octx.authoring.state import STATE_FILE, State, parse_state
 from octx.container.loose_files import Content, content_blocks, read_file, walk
-from octx.errors import OctxSecurityError
+from octx.errors import OctxFormatError, OctxSecurityError
 from octx.format import frontmatter, paths
 from octx.format.limits import ArchiveLimits
 from octx.format.manifest import Manifest, parse_manifest
@@ -58,7 +59,8 @@ class Workspace:
         self.state: State | None = None
         with suppress(FileNotFoundError):
             self.state = parse_state((root / STATE_FILE).read_bytes(), str(root / STATE_FILE))
-        with suppress(FileNotFoundError):
+        # With a state, the manifest is only a by-product, and a damaged one is written again.
+        with suppress(FileNotFoundError, *[OctxFormatError] * bool(self.state)):
             self.manifest = parse_manifest((root / paths.MANIFEST).read_bytes(), limits)
         self.listed = self.manifest.hashes if self.manifest else {}
         self.files: dict[str, str] = {}
@@ -117,7 +119,7 @@ class Workspace:
             marks[path] = Fingerprint(short(str(sha256)))
             if path in state.documents and path in self.files and (span := frontmatter.locate(self.page(path))):
                 # That tool rewrites frontmatter, so only the body is as the author wrote it.
-                marks[path] = of_page(str(sha256), self.page(path)[span[2] :].lstrip(b"\n"), "-")
+                marks[path] = of_page(str(sha256), self.page(path)[span[2] :].lstrip(b"\n"), BODY_ONLY)
         return marks
 
     def save(self, state: State) -> None:
@@ -159,6 +161,8 @@ class Workspace:
         try:
             for path, content in writes.items():
                 _write(stage, content, durable=durable)
+                if durable and path in self.files:
+                    os.chmod(stage, stat.S_IMODE(self._entries[path].stat().st_mode))
                 os.replace(stage, self.files.get(path) or f"{self.root}/{path}")
         finally:
             with suppress(FileNotFoundError):

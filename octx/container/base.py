@@ -39,7 +39,7 @@ class Container:
                 self._refuse(name, danger or "two entries have this name")
             elif name not in self.set_aside:
                 self.sizes[name], self._handles[name] = size, handle
-        for name in sorted(paths.folders_of(self.sizes).intersection(self.sizes)):
+        for name in paths.parents_among(self.sizes):
             self._refuse(name, "it is a file and also the parent of another")
         self.check_limits(limits)
 

@@ -16,6 +16,9 @@ Content = bytes | str
 _READ_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
 
 
+_JUNCTION = 0xA0000003
+
+
 def size_of(content: Content) -> int:
     """The size in bytes."""
     return len(content) if isinstance(content, bytes) else os.path.getsize(content)
@@ -54,6 +57,13 @@ def read_file(path: str, size: int) -> bytes:
     return b"".join(file_blocks(path, size))
 
 
+def is_folder(entry: os.DirEntry[str]) -> bool:
+    """Whether this is a real folder. A Windows junction passes for one, but is a link."""
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    return os.name != "nt" or getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) != _JUNCTION
+
+
 def walk(root: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield everything but the folders below `root`, by `/`-separated name. Links are not followed."""
     pending = [(root, prefix)]
@@ -61,7 +71,7 @@ def walk(root: str, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
         folder, prefix = pending.pop()
         with os.scandir(folder) as entries:
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
+                if is_folder(entry):
                     pending.append((entry.path, f"{prefix}{entry.name}/"))
                 else:
                     yield prefix + entry.name, entry

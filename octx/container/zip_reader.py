@@ -43,6 +43,8 @@ class ZipContainer(Container):
     def read_at(self, offset: int, count: int) -> bytes:
         """Raw bytes of the archive."""
         with self._lock:
+            if self._file.closed:
+                raise OSError("the Package is closed")
             self._file.seek(offset)
             return self._file.read(count)
 
@@ -68,7 +70,8 @@ class ZipContainer(Container):
             ) from None
 
     def close(self) -> None:
-        self._file.close()
+        with self._lock:
+            self._file.close()
 
     def _raw(self, start: int, count: int, step: int) -> Iterator[bytes]:
         for offset in range(0, count, step):

@@ -76,9 +76,11 @@ class ArrowFile:
             if size < 8 or self._take(8)[:6] != _MAGIC:
                 raise ValueError("it does not start with ARROW1; the stream format is not the file format")
             # Some writers pad the magic to 64 bytes.
-            while not any(prefix := self._take(8)) and self._offset <= 64:
+            while not any(word := self._take(4)) and self._offset <= 64:
                 pass
-            self._frame(bytes(prefix))
+            # Before Arrow 0.15, a message began with its length and no marker.
+            self._has_markers = word == _CONTINUE
+            self._frame(bytes(word))
             self.schema = pa.ipc.read_schema(pa.py_buffer(b"".join(self._framed)))
             self._width = max(
                 (getattr(field.type, "list_size", 0) for field in self.schema if field.name == "vector"), default=0
@@ -99,7 +101,7 @@ class ArrowFile:
     def read(self, size: int) -> memoryview:
         """The next framed bytes. pyarrow never reads across the parts of a message."""
         if size and not self._framed and self._footer is None:
-            self._frame(bytes(self._take(8)))
+            self._frame(bytes(self._take(4)))
         if not size or not self._framed:
             return memoryview(b"")
         part = self._framed.popleft()
@@ -110,13 +112,14 @@ class ArrowFile:
     def close(self) -> None:
         """Nothing to release: the caller owns the blocks."""
 
-    def _frame(self, prefix: bytes) -> None:
-        start, length = self._offset - 8, int.from_bytes(prefix[4:], "little")
-        if prefix[:4] != _CONTINUE or not length:
+    def _frame(self, word: bytes) -> None:
+        start, is_message = self._offset - 4, (word == _CONTINUE) == self._has_markers
+        prefix = word + self._take(4) if is_message and self._has_markers else word
+        if not is_message or not (length := int.from_bytes(prefix[-4:], "little")):
             if self._size - self._offset > _MAX_METADATA + _BLOCK.size * len(self._seen[_BATCH]):
                 raise ValueError("there is data that is neither a message nor the footer")
             # The end-of-stream marker is optional.
-            self._footer = (b"" if prefix[:4] == _CONTINUE else prefix) + self._take(self._size - self._offset)
+            self._footer = (b"" if is_message else prefix) + self._take(self._size - self._offset)
             return
         if length > _MAX_METADATA:
             raise ValueError("a message's metadata is too long")
@@ -125,7 +128,7 @@ class ArrowFile:
         kind, body = message.number(1, "<B"), message.number(3, "<q")
         if kind not in self._seen or (kind == _SCHEMA) == bool(self._seen[_SCHEMA]):
             raise ValueError("its messages are not one schema followed by batches")
-        self._seen[kind].append((start, 8 + length, body))
+        self._seen[kind].append((start, len(prefix) + length, body))
         if kind != _SCHEMA:
             self._admit(message.table(2), kind)
         self._framed.extend(filter(len, (memoryview(prefix), memoryview(metadata), self._take(body))))

@@ -114,6 +114,11 @@ class Code(StrEnum):
     # What `create` says about a source or a workspace
     SOURCE_UNREADABLE = "SOURCE_UNREADABLE", "Correct its name or permissions, or leave it out with `--exclude`."
     WORKSPACE_CONFLICT = "WORKSPACE_CONFLICT", "Move the edit to the source, delete this copy, and pass `--from`."
+    WORKSPACE_STALE = "WORKSPACE_STALE", "Replace it with the current file, or delete it."
+    STRUCTURE_STALE = (
+        "STRUCTURE_STALE",
+        "Write the structure again; keep it with `--capability`; or `--no-capabilities`.",
+    )
     WORKSPACE_EDITED = "WORKSPACE_EDITED", "Move the edit to the source before the source changes."
     MOVE_UNCLEAR = "MOVE_UNCLEAR", "To keep the ID, write it in the page as `octx.document_id`."
     PAGE_UNVERIFIED = "PAGE_UNVERIFIED", "Read it before you publish: it is not what the publisher wrote."

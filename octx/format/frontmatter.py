@@ -152,6 +152,8 @@ def _describe(error: Any, text: str) -> tuple[str, int]:
     index = (error.context_mark if began and "tab" not in error.problem else error.problem_mark).index
     if text[index : index + 1] == "\t" or "tab" in error.problem:
         hint = "indent with spaces, not tabs"
+    elif "escape" in error.problem:
+        hint = "write the character itself, or use single quotes, in which a backslash is plain"
     elif "expected ':'" in error.problem:
         hint = "write `key: value`, with a plain space after the colon"
     else:

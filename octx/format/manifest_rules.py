@@ -83,6 +83,6 @@ def _check_paths(manifest: Manifest, found: Findings) -> list[str]:
                 found.error(Code.PAYLOAD_PATH_UNSUPPORTED, "OCTX 0.1 has no place for this path", path)
             elif (owner := paths.CAPABILITY_OF.get(path)) and owner not in declared:
                 found.error(Code.STANDARD_PATH_UNDECLARED, f"it belongs to {owner}, which is not declared", path)
-    for path in sorted(paths.folders_of(readable).intersection(readable)):
+    for path in paths.parents_among(readable):
         found.error(Code.SECURITY_ERROR, "it is listed as a file and as the parent of another", path)
     return list(readable)

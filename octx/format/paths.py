@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 
 MANIFEST = "manifest.json"
 KNOWLEDGE = "knowledge/"
@@ -80,6 +81,13 @@ def folders_of(names: Iterable[str]) -> set[str]:
         while (name := name.rpartition("/")[0]) and name not in folders:
             folders.add(name)
     return folders
+
+
+def parents_among(names: Iterable[str]) -> list[str]:
+    """The safe names that are also a folder above another. Unlike `folders_of`, it copes with any depth."""
+    # NUL sorts first and is in no safe name, so a parent comes right before its children.
+    ordered = sorted(name.replace("/", "\0") for name in names)
+    return [name.replace("\0", "/") for name, after in pairwise(ordered) if after.startswith(f"{name}\0")]
 
 
 def is_markdown(path: str) -> bool:

@@ -24,7 +24,8 @@ class ValidationIssue:
     @property
     def remedy(self) -> str:
         """What to do about it."""
-        return Code[self.code.removeprefix("OCTX_")].remedy
+        code = Code.__members__.get(self.code.removeprefix("OCTX_"))
+        return code.remedy if code else ""
 
     def to_dict(self) -> dict[str, Any]:
         """The issue as JSON data, without the fields that do not apply."""

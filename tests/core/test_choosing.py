@@ -1,6 +1,7 @@
 """Which files of a source are packed, under which names, and what happens to the links between them."""
 
 import os
+import tracemalloc
 import unicodedata
 from pathlib import Path
 
@@ -20,6 +21,9 @@ LOG = "# Log\n\n## 2026-02-01\n- Second.\n\n## 2026-01-01\n- First.\n"
         ("sub/index.md", LINKS, True),
         ("index.md", f'---\nokf_version: "0.1"\n---\n{LINKS}\nProse.\n', True),
         ("log.md", LOG, True),
+        ("index.md", "---\r\n" + "# note\r\n" * 40 + f"---\n{LINKS}", True),
+        ("index.md", LINKS.replace("\n", "\r"), False),
+        ("index.md", f'---\nokf_version:\t"1"\n---\n{LINKS}', False),
         ("index.md", f"{LINKS}\nProse.\n", False),
         ("index.md", f"---\ntitle: Home\n---\n{LINKS}", False),
         ("sub/index.md", f'---\nokf_version: "0.1"\n---\n{LINKS}', False),
@@ -189,3 +193,69 @@ def test_plain_markdown_is_not_taken_for_a_workspace():
 
 def test_a_source_with_no_page_says_why():
     assert "draft" in problems({"a.md": "---\ndraft: true\n---\n"})[0].message
+
+
+def test_an_image_that_is_left_out_stays_out():
+    images = dict.fromkeys(["private/a.png", "ignored/b.png", ".hidden/c.png", "d.png"], b"png")
+    page = "".join(f"![]({name})\n" for name in images)
+    result = pack(images | {"a.md": page, ".octxignore": "ignored/"}, images=True, exclude=["private/"])
+    assert [name.rpartition("/")[2] for name in entries(result.output) if name.endswith(".png")] == ["d.png"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["![[café.png|200]]", '!!! note "N"\n\n    ![](img/café.png)', "<IMG SRC=img/café.png>", r"![](img\café.png)"],
+)
+def test_images_are_found_as_editors_write_them(page):
+    result = pack({"a.md": page, unicodedata.normalize("NFD", "img/café.png"): b"png"}, images=True)
+    assert any(name.endswith("/img/café.png") for name in entries(result.output))
+
+
+def test_an_embedded_image_takes_memory_in_proportion():
+    tracemalloc.start()
+    pack({"a.md": f"![](data:image/png;base64,{'AbC/' * 500_000})"})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40_000_000
+
+
+@pytest.mark.parametrize(
+    "ignore",
+    [
+        {".gitignore": "docs/*\n!docs/a.md\n"},
+        {".octxignore": "secret.md"},
+        {"docs/.gitignore": "bin\\\n[z-a]\nsecret.md"},
+    ],
+)
+def test_ignore_files_work_as_in_git(ignore):
+    write(Path(), {".git/HEAD": ""} | ignore)
+    assert set(documents(pack({"a.md": "", "secret.md": ""}))) == {"a.md"}
+
+
+@pytest.mark.parametrize("pattern", ["./privé", "docs/privé", "./docs/privé/", r"privé\s.md", "privé"])
+def test_exclude_takes_a_path_as_it_is_typed(pattern):
+    assert set(documents(pack({"a.md": "", unicodedata.normalize("NFD", "privé/s.md"): ""}, exclude=[pattern]))) == {
+        "a.md"
+    }
+
+
+def test_an_exclusion_that_cannot_be_read_stops_the_build():
+    with pytest.raises(octx.OctxUsageError, match="not a pattern"):
+        pack({"a.md": ""}, exclude=["[z-a]"])
+    with pytest.raises(octx.OctxUsageError, match=r"\.octxignore: .*not UTF-8"):
+        pack({".octxignore": "a.md".encode("utf-16")})
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        *(f"---\n{line}\n---\n" for line in ("draft: Yes", 'draft: "True"', "Draft: true", "published: false")),
+        '{\n  "draft": true\n}\n',
+        "---yaml\ndraft: true\n---\n",
+        "--- # why\ndraft: true\n---\n",
+    ],
+)
+def test_a_draft_is_left_out_however_it_is_marked(page):
+    assert pack({"a.md": "---\ndraft: false\npublished: 2026-01-01\n---\n", "b.md": page}).summary.left_out == {
+        "b.md": "draft"
+    }

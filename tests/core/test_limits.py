@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import octx
-from tests.core.builders import entries, pack, run_json, structured_workspace
+from tests.core.builders import entries, pack, rezip, run_json, structured_workspace
 
 MIB = 2**20
 CHUNKS = "data/chunks.jsonl"
@@ -110,3 +110,10 @@ def test_an_entry_that_inflates_past_its_declared_size_is_cut_off():
     Path("liar.octx").write_bytes(raw.replace((300 * MIB).to_bytes(4, "little"), (100).to_bytes(4, "little")))
     _, report = run_json("validate", "liar.octx", preexec_fn=capped)
     assert "longer than its declared size" in report["issues"][0]["message"]
+
+
+def test_very_deep_names_cost_little_memory():
+    deep = {f"{letter}/" * 32_000 + "x": "" for letter in "ab"}
+    assert run_json("validate", rezip("deep.zip", entries(pack({"a.md": ""}).output) | deep), preexec_fn=capped)[1][
+        "valid"
+    ]

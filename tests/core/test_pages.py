@@ -104,6 +104,7 @@ def test_loose_delimiters_become_plain(page):
         "---\n\nWarning: never: ever\n\nProse.\n---\n",
         "---\n\n# Heading\n\n---\n",
         "---\n- a\n- b\n---\n",
+        "---\n\nAn example:\n\n```\ntitle: x\n```\n",
         "---\nJust a rule above.\n",
         "+++\nnot a header\n+++\n",
         "",
@@ -126,6 +127,8 @@ def test_every_bad_page_is_named_with_its_true_line_and_nothing_is_left():
         "colon2.md": ("\n\n" + fm("description: Setup: step one"), 4, "quotes"),
         "crlf.md": (fm("a: é\nb: 1\nb: 2").replace("\n", "\r\n"), 4, "twice"),
         "template.md": (fm("created: {{date}}"), 2, "quotes"),
+        "obsidian.md": (fm("Date Created: {{date}}\nDraft: true"), 2, "quotes"),
+        "json.md": ('{\n"a": 1,,\n}\n', 2, "JSON"),
         "anchor.md": (fm("a: 1\ncreated: &d 2026-01-01\nupdated: *d"), 3, "anchors"),
         "tag.md": (fm("a: !ruby/object x"), 2, "tags"),
         "tabs.md": (fm("a:\n\t- b"), 3, "tabs"),
@@ -185,6 +188,7 @@ def test_added_keys_use_the_line_ending_of_the_page(bom, eol, header):
     ("page", "title"),
     [
         ("# Intro {#intro}\n", "Intro"),
+        ("# GET /users/{:id} with {...props}\n", "GET /users/{:id} with {...props}"),
         ("Real\n====\n", "Real"),
         ("## Real\n\n# Later\n", "Real"),
         ('<!-- note -->\n\n<a id="x"></a>\n\n## The `main` *loop* &amp; [more](x.md)\n', "The main loop & more"),
@@ -203,3 +207,9 @@ def test_a_missing_title_comes_from_the_heading_or_the_name(page, title):
 def test_a_complete_page_keeps_every_byte():
     page = f"---\ntitle: T\ntype: Note\noctx: {{document_id: {octx.new_id()}}}\n---"
     assert packed(page)[0].raw == page.encode()
+
+
+def test_json_frontmatter_becomes_yaml():
+    document, converted = packed('{\r\n "title": "\\ud83d\\ude00", "n": [1, null]\r\n}\r\nBody.\r\n')
+    assert (document.metadata["title"], document.metadata["n"], document.body) == ("😀", [1, None], "Body.\r\n")
+    assert converted == ("JSON frontmatter to YAML",)

@@ -176,7 +176,7 @@ def test_conversations_round_trip_and_outlive_releases():
 
 
 @pytest.mark.parametrize(
-    "change", [{"conversation_id": "../x"}, {"conversation_id": "a"}, {"messages": [{}]}, {"name": None}]
+    "change", [{"conversation_id": "../x"}, {"conversation_id": "a"}, {"messages": [{}]}, {"name": 1}]
 )
 def test_a_bad_conversation_is_named(change):
     with pytest.raises(octx.OctxUsageError, match="conversation"):
@@ -231,3 +231,27 @@ def test_diff_flags_a_release_conflict():
         first.output, rezip("twin.octx", files | {"manifest.json": json.dumps(manifest)})
     ).release_conflict
     assert not octx.diff_octx(first.output, first.workspace).release_conflict
+
+
+def test_a_conversation_needs_only_an_id_and_content():
+    result = pack({"a.md": ""}, conversations=[{"conversation_id": 7, "messages": ({"content": "hi"},)}])
+    assert "> hi" in documents(result)["7.md"].body
+
+
+def test_notes_added_to_a_conversation_page_are_not_overwritten():
+    pack({"a.md": ""}, conversations=[CHAT])
+    page = Path("docs.octx-workspace/knowledge/chat-1.md")
+    page.write_bytes(page.read_bytes() + b"My notes.\n")
+    with pytest.raises(octx.OctxValidationError, match="edited by hand"):
+        release(conversations=[CHAT])
+    assert documents(release())["chat-1.md"].body.endswith("My notes.\n")
+
+
+def test_a_linked_image_does_not_replace_an_attachment():
+    write(Path(), {"original.png": b"original"})
+    pack(
+        {"a.md": "![](i.png)", "i.png": b"small"},
+        attachments=[{"source": "original.png", "document": "a.md", "name": "i.png"}],
+    )
+    for images in (True, False):
+        assert b"original" in entries(release(images=images).output).values()

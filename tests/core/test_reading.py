@@ -10,6 +10,7 @@ import unicodedata
 import zipfile
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import octx
@@ -247,3 +248,23 @@ def test_every_error_survives_pickling(built):
         assert (type(copy), str(copy), copy.code, vars(copy)) == (kind, str(error), error.code, vars(error))
         assert getattr(octx, kind.__name__) is kind
     assert len(kinds) == 11
+
+
+def test_a_payload_stream_can_seek():
+    structured_workspace(1500, "chunk.content", dimensions=1024)
+    with (
+        octx.open_octx(octx.create_octx("ws").output) as package,
+        package.open_payload("vectors/chunk_content.arrow") as stream,
+    ):
+        assert pa.ipc.open_file(stream).read_all().equals(package.read_vector_table("chunk_content"))
+
+
+def test_arrow_files_from_before_the_continuation_marker_are_read():
+    structured_workspace(target="chunks")
+    table = pa.ipc.open_file(Path("ws/vectors/chunks.arrow").read_bytes()).read_all()
+    with pa.ipc.new_file(
+        "ws/vectors/chunks.arrow", table.schema, options=pa.ipc.IpcWriteOptions(use_legacy_format=True)
+    ) as writer:
+        writer.write_table(table)
+    with octx.open_octx(octx.create_octx("ws").output) as package:
+        assert package.read_vector_table("chunks").equals(table)

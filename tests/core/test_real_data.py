@@ -130,6 +130,7 @@ def test_a_workspace_that_the_peer_wrote_keeps_its_ids(peer):
     Path("docs/gone.md").unlink()
     Path("docs/a.md").rename("docs/moved.md")
     shutil.copytree("ws", "edited")
+    assert octx.create_octx("ws", output="rebuilt.octx").package_digest == theirs["package_digest"]
     ours = octx.create_octx("ws", source="docs", bump="minor")
     ids = theirs["document_ids"]
     assert ours.asset_id == theirs["asset_id"]

@@ -8,7 +8,20 @@ from pathlib import Path
 import pytest
 
 import octx
-from tests.core.builders import PROSE, documents, entries, notes, pack, problems, release, rezip, tree, write
+from tests.core.builders import (
+    PROSE,
+    ROOT,
+    documents,
+    entries,
+    notes,
+    pack,
+    problems,
+    release,
+    rezip,
+    structure,
+    tree,
+    write,
+)
 
 STATE = Path("docs.octx-workspace/.octx/state.json")
 KNOWLEDGE = Path("docs.octx-workspace/knowledge")
@@ -316,3 +329,93 @@ def test_a_changed_unpacked_package_must_be_derived(unpacked):
     assert "extensions/com.example/1.0/x.bin" in entries(result.output)
     later = octx.create_octx("theirs", bump="patch")
     assert octx.inspect_octx(later.output)["asset"]["derived_from"] == origin
+
+
+def test_a_page_that_stays_keeps_its_id_when_its_old_text_turns_up_elsewhere():
+    ids = pack({"stub.md": "TODO\n", "guide.md": PAGES["b.md"]}).document_ids
+    later = {
+        "stub.md": "Written out at last.\n",
+        "other-stub.md": "TODO\n",
+        "guide.md": PROSE,
+        "copy.md": PAGES["b.md"],
+    }
+    assert ids.items() < pack(later, bump="minor").document_ids.items()
+
+
+def test_ids_follow_renumbered_chapters():
+    def chapters(topics):
+        return {
+            f"ch{n}.md": f"# Chapter {n}\n\n" + f"All about {topic}, and {topic[::-1]}.\n" * 20
+            for n, topic in enumerate(topics)
+        }
+
+    ids = list(pack(chapters(["baking", "sailing", "juggling"])).document_ids.values())
+    new_first, *others = pack(
+        chapters(["prefaces", "baking", "sailing", "juggling"]), bump="minor"
+    ).document_ids.values()
+    assert others == ids and new_first not in ids
+
+
+def test_a_page_from_the_same_template_is_not_a_move():
+    ids = pack({f"{name}.md": f"# {name}\n\n{PROSE}" for name in ("north", "south")}).document_ids
+    os.unlink("docs/north.md")
+    result = pack({"west.md": f"# west\n\n{PROSE}"}, bump="minor")
+    assert result.document_ids["knowledge/west.md"] not in ids.values()
+    assert notes(result, "MOVE_UNCLEAR")
+
+
+def test_many_alike_pages_keep_their_ids_when_their_folder_is_renamed():
+    pages = {f"{n}.md": f"# Item {n}\n\n{PROSE}" for n in range(300)}
+    ids = pack({f"old/{name}": text for name, text in pages.items()}).document_ids
+    shutil.rmtree("docs/old")
+    result = pack({f"new/{name}": f"{text}More.\n" for name, text in pages.items()}, bump="minor")
+    assert result.document_ids == {path.replace("old", "new"): value for path, value in ids.items()}
+
+
+def test_a_page_keeps_its_id_while_it_is_a_draft():
+    ids = pack(PAGES).document_ids
+    pack({"b.md": "---\ndraft: true\n---\n"}, bump="minor")
+    release()
+    assert pack(PAGES, bump="minor").document_ids == ids
+
+
+def test_a_stale_workspace_does_not_bring_a_withdrawn_file_back():
+    write(Path("docs.octx-workspace"), {"extensions/com.example/1.0/secret": "x"})
+    pack(PAGES)
+    shutil.copytree("docs.octx-workspace", "stale")
+    shutil.rmtree("docs.octx-workspace/extensions")
+    release()
+    shutil.copy(STATE, "stale/.octx/state.json")
+    with pytest.raises(octx.OctxValidationError, match="secret: it is left from an earlier Release"):
+        octx.create_octx("stale", bump="minor")
+
+
+def test_chunks_do_not_outlive_the_text_that_they_were_made_of():
+    (document_id,) = pack({"a.md": "A secret."}).document_ids.values()
+    octx.write_structure("docs.octx-workspace", **structure(document_id))
+    release()
+    assert [issue.code for issue in problems({"a.md": "Redacted."}, bump="minor")] == ["OCTX_STRUCTURE_STALE"]
+    octx.write_structure("docs.octx-workspace", **structure(document_id))
+    assert release().report.capabilities["sag-structured"].valid
+
+
+@pytest.mark.parametrize("output", ["dist/", "docs.octx-workspace/manifest.json", "docs.octx-workspace/knowledge/x.md"])
+def test_an_output_cannot_be_a_folder_or_part_of_the_workspace(output):
+    with pytest.raises(octx.OctxUsageError):
+        pack(PAGES, output=output)
+
+
+def test_an_output_may_lie_in_a_new_workspace():
+    assert octx.validate_octx(pack(PAGES, output="docs.octx-workspace/dist/x.octx").output).valid
+
+
+def test_a_state_of_version_1_still_gives_its_release():
+    shutil.copytree(ROOT / "tests/fixtures/state-1", ".", dirs_exist_ok=True)
+    state = json.loads(STATE.read_bytes())
+    rebuilt = release(bump=None)
+    assert (rebuilt.version, rebuilt.package_digest) == ("1.1.0", state["releases"]["1.1.0"]["package_digest"])
+    os.rename("docs/a.md", "docs/moved.md")
+    later = pack({"moved.md": Path("docs/moved.md").read_text() + "More.\n", "draft.md": "Finished.\n"}, bump="patch")
+    assert later.document_ids["knowledge/moved.md"] == state["documents"]["knowledge/a.md"]
+    assert later.document_ids["knowledge/draft.md"] == state["resting"]["knowledge/draft.md"]
+    assert "knowledge/internal.md" not in later.document_ids

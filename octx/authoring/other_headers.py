@@ -1,5 +1,6 @@
-"""Convert TOML frontmatter, as Hugo and Zola write it, to YAML with the same values and comments."""
+"""Convert TOML and JSON frontmatter, as Hugo and Zola write them, to YAML with the same values and comments."""
 
+import json
 import math
 import re
 import tomllib
@@ -11,7 +12,9 @@ from octx.authoring.yaml_text import old_reading, quoted
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
 
-_STRING_OR_COMMENT = r'''(?s)"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\'|(#[^\n]*)'''
+_STRING_OR_COMMENT = (
+    r'''(?s)"""(?:\\.|[^\\"]++|"(?!""))*+"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\]++)*+"|\'[^\']*\'|(#[^\n]*)'''
+)
 
 
 def toml_to_yaml(text: str, name: str, first_line: int, eol: str) -> str:
@@ -31,6 +34,26 @@ def toml_to_yaml(text: str, name: str, first_line: int, eol: str) -> str:
         ) from None
     comments = [" ".join(comment.split()) for comment in re.findall(_STRING_OR_COMMENT, text) if comment]
     return "".join(line + eol for line in comments + lines)
+
+
+def json_to_yaml(raw: bytes, name: str, eol: str) -> tuple[str, int]:
+    """Convert the JSON object that opens a page, and give the offset of the body.
+
+    Raises:
+        OctxFormatError: It is not valid JSON.
+    """
+    page = raw.decode()
+    try:
+        data, end = json.JSONDecoder().raw_decode(page, page.index("{"))
+        text = "".join(line + eol for line in _block(data, ""))
+        text.encode()  # JSON can spell a lone surrogate
+    except (ValueError, RecursionError) as error:
+        problem, line = getattr(error, "msg", "it cannot be written as YAML"), getattr(error, "lineno", 1)
+        raise OctxFormatError(
+            f"bad JSON: {problem}", code=Code.DOCUMENT_FRONTMATTER.value, path=name, line=line
+        ) from None
+    body = re.sub(r"\A[ \t]*(?:\r\n|\n|\r)", "", page[end:])
+    return text, len(raw) - len(body.encode())
 
 
 def _block(table: dict[str, Any], indent: str) -> Iterator[str]:
@@ -55,4 +78,4 @@ def _flow(value: Any) -> str:
         return quoted(value.isoformat().replace("+00:00", "Z"))
     if isinstance(value, float) and not math.isfinite(value):
         return str(value).replace("inf", ".inf").replace("nan", ".nan")
-    return quoted(value) if isinstance(value, str) else str(value).lower()
+    return quoted(value) if isinstance(value, str) else json.dumps(value)
