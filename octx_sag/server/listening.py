@@ -2,11 +2,16 @@
 
 import os
 import socket
+import sys
+import threading
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from octx_sag.errors import SagError
+
+_GRACE_SECONDS = 5
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -42,6 +47,19 @@ def web_server(app: ASGIApp) -> uvicorn.Server:
         server_header=False,
         # Longer than clients keep an idle connection, so that none is closed under a request.
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=5,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        deadline = threading.Timer(_GRACE_SECONDS, _abandon_requests)
+        deadline.daemon = True
+        deadline.start()
+
+
+def _abandon_requests() -> None:
+    # No thread can be interrupted, and one may wait minutes on a model. Every workflow is safe to kill.
+    print("Stopped with requests unfinished.", file=sys.stderr, flush=True)
+    os._exit(1)

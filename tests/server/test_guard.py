@@ -1,5 +1,6 @@
 """Tokens, Host and Origin headers, size limits, and paths on the server."""
 
+import itertools
 import re
 
 import pytest
@@ -19,12 +20,12 @@ def every_route(api):
     return [(method, re.sub(r"{\w+}", "x", path)) for method, path in documented + hidden]
 
 
-@pytest.mark.parametrize("header", [None, "Bearer", "Bearer wrong", f"Basic {TOKEN}", "Bearer café".encode()])
-def test_every_route_needs_the_token(api, header):
+def test_every_route_needs_the_token(api):
+    headers = [None, "Bearer", "Bearer wrong", f"Basic {TOKEN}", "Bearer café".encode()]
     routes = every_route(api)
     assert len(routes) > 80
     del api.headers["Authorization"]
-    for method, path in routes:
+    for (method, path), header in itertools.product(routes, headers):
         response = api.request(
             method, path, params={"token": TOKEN}, headers={"Authorization": header} if header else {}
         )

@@ -2,8 +2,13 @@
 
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from octx_sag.installation.install import import_octx
 from tests.sag.packages import run
+from tests.sag.stub_server import Reply
 from tests.server.serving import Api, serve_command
 
 
@@ -16,6 +21,18 @@ def test_it_makes_a_token_listens_on_loopback_and_stops_quietly(home):
         if sys.platform != "win32":
             process.send_signal(signal.SIGINT)
             assert (process.communicate(timeout=60), process.returncode) == (("", ""), 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_it_stops_although_a_model_never_answers(home, publisher, request):
+    import_octx(home, publisher.release())
+    llm = request.getfixturevalue("llm")
+    llm.default = Reply(hang=True)
+    with ThreadPoolExecutor() as pool, serve_command(home) as (process, at), Api(at["url"], at["token"]) as api:
+        pool.submit(api.post, "/v1/chat/completions", json={"messages": [{"role": "user", "content": "robot"}]})
+        llm.wait_for_calls(1)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == "Stopped with requests unfinished.\n"
 
 
 def test_a_chosen_token_is_used_and_never_printed(home, monkeypatch):

@@ -40,18 +40,24 @@ export async function planPage({ name, rules }, upload) {
 
 function planCard(plan, upload) {
   const kinds = plan.confirmations.map(({ kind }) => kind);
+  const working = h(
+    "p.muted",
+    { role: "status", hidden: true },
+    "Installing and indexing, which can take minutes for a large Package. It goes on if you leave this page.",
+  );
   const run = async (values) => {
     const consent = {
       confirm: kinds.filter((kind) => values[kind]),
       rules: plan.validation.rules,
       embed: !values.no_embed,
     };
-    const result = await post(`/uploads/${upload}/install`, consent);
+    working.hidden = false;
+    const result = await post(`/uploads/${upload}/install`, consent).finally(() => (working.hidden = true));
     const changes = result.knowledge_changes.length
       ? ` ${count(result.knowledge_changes.length, "item")} changed.`
       : "";
     if (result.action !== "unchanged") toast(`${capital(result.action)}: ${result.name} ${result.version}.${changes}`);
-    go(`#/installations/${result.asset_id}`);
+    if (working.isConnected) go(`#/installations/${result.asset_id}`);
   };
   const beside = action("Cancel", () => remove(`/uploads/${upload}`).then(() => go("#/install")));
   const otherRules =
@@ -83,6 +89,7 @@ function planCard(plan, upload) {
         choice("Skip vectors for now", "no_embed", {
           hint: "Faster for a large Package. Keyword search works at once, and Reindex adds them later.",
         }),
+      working,
     ),
   );
 }

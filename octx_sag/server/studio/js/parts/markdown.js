@@ -42,7 +42,7 @@ function build(events, resolve) {
     const parent = open.at(-1);
     if (kind === "End") open.pop();
     else if (kind !== "Start") parent.append(leaf(kind, value));
-    else open.push(open.length > DEEPEST ? parent : parent.appendChild(container(...unpack(value), parent, resolve)));
+    else open.push(open.length > DEEPEST ? parent : parent.appendChild(container(unpack(value), parent, resolve)));
   }
   return open[0];
 }
@@ -60,7 +60,7 @@ function leaf(kind, value) {
   return value;
 }
 
-function container(kind, detail, parent, resolve) {
+function container([kind, detail], parent, resolve) {
   // The page's own title is its h1.
   if (kind === "Heading") return h(`h${Math.min(Number(detail.level[1]) + 1, 6)}`);
   if (kind === "List") return detail === null ? h("ul") : h("ol", { start: detail });
