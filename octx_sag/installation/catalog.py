@@ -136,7 +136,9 @@ def find_release(home: Home, asset: str, release: str | None = None) -> Release:
     matches = [each for each in kept if release in (each.version, each.package_digest)]
     if len(matches) == 1:
         return matches[0]
-    choices = ", ".join(each.package_digest for each in matches) or ", ".join(each.version for each in kept)
+    choices = ", ".join(each.package_digest for each in matches) or ", ".join(
+        dict.fromkeys(each.version for each in kept)
+    )
     raise NotFound(f"{current.name} has {len(matches) or 'no'} Releases {release!r} here. Choose from {choices}.")
 
 

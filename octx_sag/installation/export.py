@@ -24,7 +24,7 @@ from octx.staging import staged_file
 from octx_sag.errors import Refused, SagError
 from octx_sag.indexing.rows import CHUNK_ROLE
 from octx_sag.indexing.vectors import shared_declaration
-from octx_sag.installation.intake import Intake, StrPath, take_in
+from octx_sag.installation.intake import Intake, StrPath, take_kept
 from octx_sag.installation.local_structure import Incomplete, local_structure, local_vectors
 from octx_sag.storage import enrichments, installations
 from octx_sag.storage.home import Home
@@ -80,9 +80,7 @@ def export_octx(
         installation = installations.resolve(db, asset)
         release = installation.release
         path = kept_path(home, release.package_digest)
-        with take_in(path, asked or release.rules) as kept:
-            if kept.candidate.package_digest != release.package_digest:
-                raise Refused(f"{path} is damaged. Install version {release.version} again.", path=str(path))
+        with take_kept(path, release, asked or release.rules) as kept:
             if not derive:
                 return _export_installed(installation, kept, output, documents_only, asked)
             if os.path.lexists(output):

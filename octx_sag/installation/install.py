@@ -16,7 +16,7 @@ from octx_sag.errors import Refused
 from octx_sag.indexing.contents import replace_contents
 from octx_sag.indexing.enriching import Models, enrich
 from octx_sag.installation.catalog import find_release, get_installation, list_releases
-from octx_sag.installation.intake import Intake, StrPath, take_in
+from octx_sag.installation.intake import Intake, StrPath, take_in, take_kept
 from octx_sag.installation.plan import Action, Candidate, Plan, make_plan, previous_release
 from octx_sag.knowledge.changes import REVISIONS_PATH, KnowledgeChange, knowledge_changes
 from octx_sag.storage import index, installations, packages
@@ -102,9 +102,7 @@ def rollback(home: Home, asset: str, *, to: str | None = None, embed: bool = Tru
             to = earlier.package_digest
         release = find_release(home, asset, to)
         path = packages.kept_path(home, release.package_digest)
-        with take_in(path, release.rules) as intake:
-            if intake.candidate.package_digest != release.package_digest:
-                raise Refused(f"{path} is damaged. Install version {release.version} again.", path=str(path))
+        with take_kept(path, release, release.rules) as intake:
             result = _install(home, intake, _plan(home, intake.candidate), staging)
     return _indexed(home, result, models)
 

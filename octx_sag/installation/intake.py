@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ import octx
 from octx import OctxPackage, open_octx, validate_octx
 from octx.errors import OctxIntegrityError, OctxOpenError, OctxValidationError
 from octx.staging import staged_file
-from octx_sag.installation.plan import Candidate
+from octx_sag.errors import Refused
+from octx_sag.installation.plan import Candidate, KnownRelease
 
 StrPath = str | os.PathLike[str]
 
@@ -88,6 +89,24 @@ def take_in(source: StrPath, rules: str | None = None) -> Iterator[Intake]:
             report=report,
         )
         yield Intake(package, candidate, signature)
+
+
+@contextmanager
+def take_kept(path: Path, release: KnownRelease, rules: str) -> Iterator[Intake]:
+    """Open and validate the file that was kept of a Release.
+
+    Raises:
+        Refused: It is lost, or is no longer that Release.
+    """
+    damaged = Refused(f"{path} is lost or damaged. Install version {release.version} again.", path=str(path))
+    with ExitStack() as stack:
+        try:
+            intake = stack.enter_context(take_in(path, rules))
+        except (FileNotFoundError, OctxOpenError, OctxValidationError) as error:
+            raise damaged from error
+        if intake.candidate.package_digest != release.package_digest:
+            raise damaged
+        yield intake
 
 
 def _open(source: StrPath) -> OctxPackage:

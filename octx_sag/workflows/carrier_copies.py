@@ -34,6 +34,8 @@ def read_copy(path: str | os.PathLike[str], kind: Kind, name: str) -> Copy:
         raise Refused("A collection has no files.")
     if kind == "skill" and root.name == "SKILL.md":
         root = root.parent
+    if root.exists() and root.is_dir() != (kind == "skill"):
+        raise Refused(f"{root} cannot be a {kind}: a skill is a folder with a SKILL.md, and a prompt is one file.")
     left_out: list[str] = []
     found = _walk(root, root, left_out) if kind == "skill" else iter([(f"{name}.md", root)])
     files: list[CarrierFile] = []

@@ -115,3 +115,17 @@ def test_a_command_loads_no_heavy_library_that_it_does_not_use(home, publisher, 
     done = subprocess.run([*COMMAND, *arguments], env=environment, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert loaded & {"click", "numpy", "pydantic", "pyarrow", "openai", "fastapi"} == {"click"}
+
+
+@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"PK")])
+def test_a_lost_or_damaged_kept_package_says_how_to_mend_it(home, publisher, tmp_path, harm):
+    old = publisher.release()
+    sag(home, "install", old)
+    sag(home, "install", publisher.release(NEWER, "2.0.0"))
+    for path in (home.path / "packages").iterdir():
+        harm(path)
+    assert "Install version 1.0.0 again" in sag(home, "rollback", "handbook", exit_code=1)
+    assert "Install version 2.0.0 again" in sag(home, "export", "handbook", "-o", tmp_path / "out.octx", exit_code=1)
+    sag(home, "install", old, "--confirm", "rollback")
+    sag(home, "export", "handbook", "-o", tmp_path / "out.octx")
+    assert (tmp_path / "out.octx").read_bytes() == old.read_bytes()

@@ -175,3 +175,10 @@ def test_every_command_is_documented(group, page):
 def test_help_loads_no_models():
     code = "import sys, octx_sag.cli.drafts, octx_sag.cli.carriers; sys.exit('pydantic' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("kind", "source"), [("skill", "notes.md"), ("prompt", ".")])
+def test_a_file_is_no_skill_and_a_folder_no_prompt(home, tmp_path, kind, source):
+    (tmp_path / "notes.md").write_text("# Notes")
+    printed = sag(home, "carrier", "create", "ours", "--kind", kind, "--from", tmp_path / source, exit_code=1)
+    assert f"cannot be a {kind}" in printed

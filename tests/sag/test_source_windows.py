@@ -176,3 +176,12 @@ def test_a_damaged_window_is_reported_in_its_page(home):
     with pytest.raises(Unreadable):
         get_window(home, middle)
     assert source_status(home, middle) == "invalid_source"
+
+
+def test_deleted_excerpts_leave_the_stores_file(home):
+    window = text_window(home, "A private marker. " * 5000)
+    home.close()
+    assert b"private marker" in home.store_path.read_bytes()
+    delete_window(home, window.window_id, confirm=True)
+    home.close()
+    assert not [path for path in home.path.glob("store*") if b"private marker" in path.read_bytes()]

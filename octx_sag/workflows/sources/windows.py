@@ -52,6 +52,8 @@ def preview_window(
         format: By default `chat` for `.jsonl` and `.ndjson`, else `text`.
         limitations: What a reader, or a model, should know about the excerpts.
     """
+    if asset and format == "chat":
+        raise Refused("A document of a Package is Markdown, and cannot be read as a chat log.")
     origin, data = read_installed(home, asset, os.fspath(source)) if asset else read_file(source, format)
     return select(origin, data, lines, limitations)
 
