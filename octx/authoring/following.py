@@ -119,8 +119,9 @@ def hand_edits(workspace: Workspace, state: State, pages: dict[str, Page], spare
     by_hand = set(state.files if state.by_hand is None else state.by_hand)
     for path in filter(paths.is_markdown, workspace.files):
         raw = workspace.page(path)
-        # An empty file, as a power cut can leave, holds nothing to lose.
-        if path in spared or not raw or (path in pages and raw == pages[path].raw):
+        # Neither an empty file, as a power cut can leave, nor an edit that the source has too, holds anything to lose.
+        page = pages.get(path)
+        if path in spared or not raw or (page and raw in (page.raw, page.packed(state.documents.get(path)))):
             continue
         sha256 = workspace.sha256(path)
         is_released = workspace.listed.get(path) == sha256 or workspace.is_released(path)

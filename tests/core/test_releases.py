@@ -244,6 +244,12 @@ def test_hand_edits_can_be_released_and_stay_protected():
     assert documents(pack({}, bump="minor"))["a.md"].body == PAGES["a.md"]
 
 
+def test_a_hand_edit_that_was_made_in_the_source_too_is_no_conflict():
+    pack(PAGES)
+    write(KNOWLEDGE, {"b.md": (KNOWLEDGE / "b.md").read_text() + "More.\n"})
+    assert pack({"b.md": PAGES["b.md"] + "More.\n"}, bump="minor").summary.changed == ["knowledge/b.md"]
+
+
 def test_a_source_that_is_gone_is_an_error():
     pack(PAGES)
     os.rename("docs", "elsewhere")
