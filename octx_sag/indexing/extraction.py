@@ -1,5 +1,6 @@
 """Have a language model find the events and entities in rebuilt chunks."""
 
+import random
 import unicodedata
 from dataclasses import replace
 from typing import Any
@@ -26,7 +27,8 @@ Answer with one JSON object only. Its key "events" holds a list, which is empty 
 event has the strings "title" and "content", and a list "entities" of objects with the strings "name" and "type"."""
 # The longest that the SAG application accepts.
 _NAME_LIMIT, _TYPE_LIMIT = 500, 50
-_GIVE_UP_AFTER = 4
+# A run stops after this many chunks in a row that got no answer, or this many failures with no success at all.
+_UNANSWERED_LIMIT, _HOPELESS_AFTER = 4, 20
 
 
 def _list_of(most: int, **fields: dict[str, Any]) -> dict[str, Any]:
@@ -97,6 +99,7 @@ class _Extractor:
         self._model = model
         self._takes_schema = True
         self._unanswered = 0
+        self._has_succeeded = False
 
     def __call__(self, chunk: index.ChunkRow) -> tuple[bytes, Events | None]:
         passage = model_input(chunk.heading, chunk.text)
@@ -105,9 +108,11 @@ class _Extractor:
         answered = outcome.http_status in (200, 400)
         self._unanswered = 0 if answered else self._unanswered + 1
         if outcome.status == "completed":
+            self._has_succeeded = True
             return chunk.input_sha256, read_events(outcome.text or "", passage)
         self.failures.append(outcome.describe())
-        if self._unanswered >= _GIVE_UP_AFTER:
+        is_hopeless = len(self.failures) >= _HOPELESS_AFTER and not self._has_succeeded
+        if self._unanswered >= _UNANSWERED_LIMIT or is_hopeless:
             raise ProviderError(f"the language model {self._model.model} failed: {outcome.describe()}")
         return chunk.input_sha256, None
 
@@ -155,6 +160,7 @@ def extract_chunks(serving: Serving, model: Executor, concurrency: int) -> None:
     for results in index.batches((read, events) for read, events in cached.items() if events is not None):
         save(results)
     unread = [missing[read][0] for read, events in cached.items() if events is None]
+    random.shuffle(unread)  # or one long page that the model fails on would stop every run
     run_jobs(serving.chunks(unread), extractor, save, concurrency)
     if failures := extractor.failures:
         raise ProviderError(

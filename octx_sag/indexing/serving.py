@@ -33,11 +33,11 @@ class Serving:
         return self._checked(self._home.write())
 
     def chunks(self, keys: Iterable[int]) -> Iterator[index.ChunkRow]:
-        """The chunks with these keys, read a few at a time."""
+        """The chunks with these keys, in their order, read a few at a time."""
         for batch in index.batches(keys, 256):
             with self.read() as db:
                 chunks = index.read_chunks(db, batch)
-            yield from chunks.values()
+            yield from map(chunks.__getitem__, batch)
 
     @contextmanager
     def _checked(self, transaction: AbstractContextManager[sqlite3.Connection]) -> Iterator[sqlite3.Connection]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from octx.terminal import printable
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Invalid, repeats
 
@@ -17,7 +18,9 @@ class _Dumper(yaml.SafeDumper):
         # In a block, a person can type ": " or " #" without changing the structure or starting a comment.
         is_prose = " " in data or "\n" in data or not data.isascii()
         # PyYAML writes the rarer line breaks raw in other styles, and reads them back as "\n".
-        style = '"' if set(data) & set("\x85\u2028\u2029") else "|" if is_prose else None
+        # And only in double quotes does a character that printing spells out, as `\u202e`, read back as itself.
+        needs_escapes = set(data) & set("\u2028\u2029") or printable(data) != data
+        style = '"' if needs_escapes else "|" if is_prose else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

@@ -170,3 +170,12 @@ def test_a_server_that_takes_no_schema_is_asked_without_one(home, publisher, llm
     llm.default = lambda call: Reply(status=400) if "response_format" in call.body else extraction(call)
     import_octx(home, publisher.release())
     assert describe_installation(home, "handbook").extracted == 4
+
+
+@pytest.mark.parametrize("usable", [False, True])
+def test_a_run_stops_early_only_if_the_model_fails_on_everything(home, publisher, llm, usable):
+    llm.default = lambda call: {"events": []} if usable and "Good" in call.prompt else Reply(refusal="No.")
+    pages = {"a.md": "".join(f"# Bad {number}\n\nText.\n\n" for number in range(25))}
+    pages["b.md"] = pages["a.md"].replace("Bad", "Good")
+    assert import_octx(home, publisher.release(pages)).state == "degraded"
+    assert len(llm.calls) == 50 if usable else len(llm.calls) < 25

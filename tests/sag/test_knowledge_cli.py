@@ -182,3 +182,9 @@ def test_a_file_is_no_skill_and_a_folder_no_prompt(home, tmp_path, kind, source)
     (tmp_path / "notes.md").write_text("# Notes")
     printed = sag(home, "carrier", "create", "ours", "--kind", kind, "--from", tmp_path / source, exit_code=1)
     assert f"cannot be a {kind}" in printed
+
+
+def test_printed_yaml_reads_back_as_the_same_content(home, tmp_path):
+    item = retained(home, definition="A name in \u2067שלום\u2069, and \x1b[0m \x85 too.").knowledge_id
+    (tmp_path / "item.yaml").write_text(sag(home, "knowledge", "show", item, "--yaml"), "utf-8")
+    assert sag(home, "knowledge", "edit", item, "--file", tmp_path / "item.yaml", "--json")["revision"] == 1
