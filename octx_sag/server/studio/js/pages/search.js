@@ -9,10 +9,11 @@ import { card, empty, link, linkButton, notice, page, row } from "../parts/block
 import { entries, filterSelect, filters, searchBox } from "../parts/lists.js";
 import { markdowns, withoutTitle } from "../parts/markdown.js";
 import { packageLink } from "../parts/package-links.js";
-import { routeMap } from "../parts/route-map.js";
+import { ownHeading, routeMap } from "../parts/route-map.js";
 import { installationEntry } from "./installations.js";
 
 const FIRST = 5;
+const PICTURED = 8;
 const ASKING = /^(what|when|where|which|does|with|from|that|this|have|about|should)$/i;
 
 export async function searchPage({ q, asset, k = FIRST }) {
@@ -59,7 +60,7 @@ async function results({ query, results: hits, notes = [] }, k, asset) {
     resolve,
   );
   const cards = hits.map((hit, index) => hitCard(hit, index, highlighted(texts[index], [query, ...hit.via])));
-  const map = routeMap(query, hits, (index) => cards[index].focus());
+  const map = routeMap(query, hits.slice(0, PICTURED), (index) => cards[index].focus());
   const more =
     hits.length === k && k < 100 && h("a.button", { id: "more", href: hereWith({ k: k + 10 }) }, "More results");
   return [
@@ -86,9 +87,9 @@ function hitCard(hit, index, prose) {
       "header",
       h("span.rank", index + 1),
       h("div", h("h2", link(title, documentHref(hit.asset_id, hit.path, hit.heading))), h("small", place)),
-      hit.via.length > 0 && badge("pending", `via ${hit.via.slice(0, 2).join(", ")}`.slice(0, 50)),
+      hit.via.length > 0 && badge("pending", `via ${hit.via.join(", ")}`),
     ),
-    withoutTitle(prose, title.split(" › ").at(-1)),
+    withoutTitle(prose, ownHeading(hit)),
   );
 }
 

@@ -11,6 +11,9 @@ const COLUMNS = [
 const [TOP, STEP, HEIGHT] = [26, 38, 30];
 const ENTITIES_FOR_A_HIT = 3;
 
+/** A hit's heading without those above it, which its neighbours share. */
+export const ownHeading = (hit) => (hit.heading || hit.title).split(" › ").at(-1);
+
 /** Null unless an entity led to a hit. `open(index)` is called for the hit that the reader picks. */
 export function routeMap(question, hits, open) {
   if (!hits.some((hit) => hit.via.length)) return null;
@@ -40,7 +43,7 @@ export function routeMap(question, hits, open) {
 function graph(question, hits) {
   const columns = COLUMNS.map(() => new Map());
   const add = (column, key, node) => columns[column].get(key) ?? columns[column].set(key, node).get(key);
-  const hitNode = (index) => ({ index, label: `#${index + 1} ${hits[index].heading || hits[index].title}` });
+  const hitNode = (index) => ({ index, label: `#${index + 1} ${ownHeading(hits[index])}` });
   const root = add(0, "", { style: "question", label: question });
   const through = [];
   hits.forEach((hit, index) => {
