@@ -118,15 +118,14 @@ def hand_edits(workspace: Workspace, state: State, pages: dict[str, Page], spare
     edits = {}
     by_hand = set(state.files if state.by_hand is None else state.by_hand)
     for path in filter(paths.is_markdown, workspace.files):
-        raw = workspace.page(path)
-        # Neither an empty file, as a power cut can leave, nor an edit that the source has too, holds anything to lose.
-        page = pages.get(path)
-        if path in spared or not raw or (page and raw in (page.raw, page.packed(state.documents.get(path)))):
-            continue
         sha256 = workspace.sha256(path)
         is_released = workspace.listed.get(path) == sha256 or workspace.is_released(path)
-        if (not is_released or path in by_hand) and short(sha256) not in state.unfinished.get(path, ()):
-            edits[path] = "edited" if path in pages or (path in state.files and path not in by_hand) else "added"
+        if path in spared or (is_released and path not in by_hand) or short(sha256) in state.unfinished.get(path, ()):
+            continue
+        # Neither an empty file, as a power cut can leave, nor an edit that the source has too, holds anything to lose.
+        raw, page = workspace.page(path), pages.get(path)
+        if raw and not (page and raw in (page.raw, page.packed(state.documents.get(path)))):
+            edits[path] = "edited" if page or (path in state.files and path not in by_hand) else "added"
     if (workspace.root / "knowledge").is_dir() and not state.unfinished:
         expected = (workspace.listed.keys() & state.files.keys()) | set(state.by_hand or ())
         edits |= {path: "deleted" for path in expected - workspace.files.keys() if paths.is_markdown(path)}

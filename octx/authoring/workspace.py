@@ -26,6 +26,8 @@ class Overtaken(Exception):
 
 def sha256_of(content: Content) -> str:
     """The SHA-256 of bytes or of a file."""
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
     running = hashlib.sha256()
     for block in content_blocks(content):
         running.update(block)
@@ -179,6 +181,6 @@ def _write(path: str, content: Content, *, durable: bool) -> None:
 
 def read_page(entry: os.DirEntry[str], name: str, limits: ArchiveLimits) -> bytes:
     """Read a Markdown file that is within the size limit."""
-    if (size := entry.stat(follow_symlinks=False).st_size) > limits.max_document_size:
+    if len(raw := read_file(entry.path, limits.max_document_size)) > limits.max_document_size:
         raise limits.exceeded("document_size", name)
-    return read_file(entry.path, size)
+    return raw

@@ -16,6 +16,7 @@ Content = bytes | str
 _READ_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
 
 
+_SMALL = 2**16
 _JUNCTION = 0xA0000003
 
 
@@ -52,9 +53,17 @@ def content_blocks(content: Content) -> Iterable[bytes]:
     return (content,) if isinstance(content, bytes) else file_blocks(content, size_of(content))
 
 
-def read_file(path: str, size: int) -> bytes:
-    """A whole file that should have `size` bytes."""
-    return b"".join(file_blocks(path, size))
+def read_file(path: str, most: int) -> bytes:
+    """A whole file, or just over `most` bytes of it. A small one costs no call to learn its size."""
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        blocks, size = [], 0
+        while size <= most and (block := os.read(descriptor, _SMALL)):
+            blocks.append(block)
+            size += len(block)
+        return b"".join(blocks)
+    finally:
+        os.close(descriptor)
 
 
 def is_folder(entry: os.DirEntry[str]) -> bool:

@@ -168,7 +168,7 @@ class ArrowFile:
         if count <= len(self._block):
             part, self._block = self._block[:count], self._block[count:]
             return part
-        whole, filled = memoryview(pa.allocate_buffer(count, pa.system_memory_pool())).cast("B"), 0
+        whole, filled = memoryview(bytearray(count)), 0
         while filled < count:
             self._block = self._block or memoryview(next(self._blocks, b""))
             if not (step := min(len(self._block), count - filled)):

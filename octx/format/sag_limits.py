@@ -58,7 +58,7 @@ class SagLimits:
             for index in [i for i, r in enumerate(records) if field in r and len(str(r[field])) > most]:
                 message = f"SAG accepts {most} characters in `{field}`; shorten it"
                 self._refuse(message, path, lines[index], records[index]["id"])
-        if kind == "event-entity":
+        if kind == "event-entity" and not all(0 <= w <= _MAX_WEIGHT for w in {r.get("weight", 1) for r in records}):
             for index in [i for i, r in enumerate(records) if not 0 <= r.get("weight", 1) <= _MAX_WEIGHT]:
                 self._refuse(f"SAG accepts weights from 0 to {_MAX_WEIGHT}; rescale them", path, lines[index])
         elif kind == "entity":

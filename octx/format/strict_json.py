@@ -53,7 +53,7 @@ def _parse(texts: list[bytes], limits: ArchiveLimits) -> list[Any]:
     level, depth = values, 0
     while True:
         kinds = set(map(type, level))
-        if float in kinds and not all(map(math.isfinite, filter(float.__instancecheck__, level))):
+        if float in kinds and not all(map(math.isfinite, [value for value in level if type(value) is float])):
             raise ValueError("a number is too large to be finite")
         if dict not in kinds and list not in kinds:
             return values

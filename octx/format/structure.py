@@ -89,11 +89,16 @@ class Structure:
     def _add_relations(self, kind: str, records: list[Record], lines: Sequence[int], found: Findings) -> None:
         path, pairs = STRUCTURE_FILES[kind], self._pairs[kind]
         lefts, rights = (self._resolve(kind, end, records, lines, found) for end in _RELATIONS[kind])
-        for left, right, line in zip(lefts, rights, lines, strict=True):
-            if left and right:
-                if (pair := left * _STRIDE + right) in pairs:
+        # A pair with an end that does not resolve has been reported already.
+        keys = [left * _STRIDE + right if left and right else 0 for left, right in zip(lefts, rights, strict=True)]
+        if len(fresh := set(keys) - pairs) < len(keys):
+            unseen = fresh.copy()
+            for key, line in zip(keys, lines, strict=True):
+                if key and key not in unseen:
                     found.error(Code.SAG_RELATION_DUPLICATE_PAIR, "an earlier line has the same pair", path, line)
-                pairs.add(pair)
+                unseen.discard(key)
+        pairs |= fresh
+        pairs.discard(0)
 
     def _resolve(
         self, kind: str, end: _End, records: list[Record], lines: Sequence[int], found: Findings
