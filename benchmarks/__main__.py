@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-AREAS = ("toolkit", "breadth", "adapter", "retrieval", "knowledge", "server")
+AREAS = ("toolkit", "breadth", "adapter", "retrieval", "knowledge", "commands", "server")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("areas", nargs="*", default=AREAS, help=f"default: {' '.join(AREAS)}; also: engine, scaling")

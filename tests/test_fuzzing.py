@@ -7,6 +7,7 @@ import pytest
 from tests.fuzzing import TARGETS, check
 
 FINDINGS = [
+    ("source-page", b"+++\r+++\r\n\n"),
     ("source-page", "---\n\u2028~\n---\n".encode()),
     ("source-page", b"---\n? type\n---\n"),
     ("source-page", b"---\n{?t: 1}\n---\n"),

@@ -113,6 +113,8 @@ def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, n
         # A closing line that was plain keeps its own line end, or its lack of one.
         closing = raw[raw.rfind(b"---", 0, header.body) : header.body] if root and not header.converted else b""
         head = f"---{header.eol}{text}".encode() + (closing or f"---{header.eol}".encode())
+        # A lone CR would join the body's first LF as one line end.
+        head += b"\n" * (head.endswith(b"\r") and body.startswith(b"\n"))
         head = BOM + head if raw.startswith(BOM) else head
     else:
         head = raw[: header.body]

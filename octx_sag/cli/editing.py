@@ -10,7 +10,6 @@ import click
 
 from octx import new_id
 from octx_sag.cli.common import is_interactive, notify
-from octx_sag.cli.tables import columns as columns
 from octx_sag.errors import Refused
 from octx_sag.storage.home import Home
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from octx_sag.cli.common import emit, with_home
-from octx_sag.cli.editing import columns
-from octx_sag.cli.installations import confirm_option, headline, rules_option, show_notices, with_confirmations
+from octx_sag.cli.installations import confirm_option, headline, rules_option, with_confirmations
+from octx_sag.cli.tables import columns
 from octx_sag.errors import NotFound, SagError
 from octx_sag.storage.home import Home
 
@@ -47,7 +47,6 @@ def _run(work: Callable[[Any], Awaitable[Result]], env_file: str | None, *, init
         async with configured_engine(env_file, init_schema=init_schema) as started:
             return await work(started)
 
-    show_notices()
     # The engine logs a line for each text that it shortens, and again each error that it raises.
     logging.getLogger("zleap").addHandler(logging.NullHandler())
     os.environ.setdefault("LANCEDB_LOG", "error")  # it warns by the hundred while it builds an index

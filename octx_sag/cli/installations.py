@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from octx_sag.cli.common import emit, is_interactive, with_home
-from octx_sag.cli.common import show_notices as show_notices
 from octx_sag.cli.confirming import ask
 from octx_sag.cli.tables import aligned, columns
 from octx_sag.errors import ConfirmationRequired

@@ -20,12 +20,14 @@ class ChatRequest:
     Attributes:
         messages: OpenAI chat messages: `{"role", "content"}`.
         schema: A JSON Schema that the answer should follow. Not every server holds the model to it.
+        max_tokens: Local servers know the limit by this name, and reasoning models only by the next.
     """
 
     messages: Sequence[Mapping[str, Any]]
     schema: Mapping[str, Any] | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    max_completion_tokens: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The request as JSON values."""
@@ -90,6 +92,7 @@ class ChatModel:
             "messages": request.messages,
             "temperature": request.temperature,
             "max_tokens": request.max_tokens,
+            "max_completion_tokens": request.max_completion_tokens,
             "response_format": request.schema
             and {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}},
         }

@@ -73,6 +73,7 @@ def prepare_question(
     k: int = 6,
     temperature: float | None = None,
     max_tokens: int | None = None,
+    max_completion_tokens: int | None = None,
 ) -> Question:
     """Find `k` passages for the conversation's last message. No language model is called.
 
@@ -95,7 +96,12 @@ def prepare_question(
     system = "\n\n".join([*(turn.text for turn in turns if turn.role == "system"), _INSTRUCTIONS])
     asked = Turn("user", f"Passages:\n{listed}\n\nQuestion: {dialogue[-1].text}")
     messages = [{"role": turn.role, "content": turn.text} for turn in (Turn("system", system), *dialogue[:-1], asked)]
-    return Question(ChatRequest(messages, temperature=temperature, max_tokens=max_tokens), passages)
+    return Question(
+        ChatRequest(
+            messages, temperature=temperature, max_tokens=max_tokens, max_completion_tokens=max_completion_tokens
+        ),
+        passages,
+    )
 
 
 def answer(question: Question, model: Executor) -> Answer:

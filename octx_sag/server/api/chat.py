@@ -78,7 +78,8 @@ def chat(home: AtHome, asked: Completion) -> Response:
         [message.turn() for message in asked.messages],
         assets=[asked.model.removeprefix(_ONE_ASSET)] if asked.model.startswith(_ONE_ASSET) else [],
         temperature=asked.temperature,
-        max_tokens=asked.max_completion_tokens or asked.max_tokens,
+        max_tokens=asked.max_tokens,
+        max_completion_tokens=asked.max_completion_tokens,
     )
     head = {"id": f"chatcmpl-{new_id()}", "created": int(time.time()), "model": asked.model}
     if not asked.stream:
