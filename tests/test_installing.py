@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("OCTX_TEST_INSTALL"), reason=
 def test_an_installed_toolkit_works(origin, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
-    scripts, requirement = tmp_path / "env/bin", f"octx[vectors] @ git+{ROOT.as_uri()}"
+    scripts, requirement = tmp_path / "env/bin", f"git+{ROOT.as_uri()}"
     if origin == "wheel":
         # This builds the source archive first and the wheel from that, so it checks both.
         subprocess.run([sys.executable, "-m", "build", "--outdir", "dist", ROOT], check=True, capture_output=True)
