@@ -20,6 +20,7 @@ from octx.authoring.releases import build_manifest, choose_version, latest_versi
 from octx.authoring.request import CreateResult, Request
 from octx.authoring.state import State
 from octx.authoring.workspace import Workspace
+from octx.background import Task
 from octx.container.base import Container
 from octx.container.loose_files import open_contents
 from octx.errors import OctxUsageError, OctxValidationError, ReleaseVersionError
@@ -91,8 +92,10 @@ class Build:
         return self._result("ready", report)
 
     def _write(self, file: BinaryIO) -> ValidationReport:
-        report = self._validate(pack_into(file, self._files, self._request.limits))
-        os.fsync(file.fileno())  # a full disk shows here at the latest, before anything is committed
+        archive = pack_into(file, self._files, self._request.limits)
+        with Task(lambda: os.fsync(file.fileno())) as syncing:
+            report = self._validate(archive)
+        syncing.result()  # a full disk shows here at the latest, before anything is committed
         return report
 
     def _validate(self, container: Container) -> ValidationReport:

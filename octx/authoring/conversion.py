@@ -38,7 +38,7 @@ def convert_pages(
         try:
             path = _natural_path(name)
             if paths.is_reserved(path) and _stays_reserved(raw, name, path, limits):
-                page = Page(name, path, raw, b"", raw)
+                page = Page(name, path, raw)
             else:
                 page = earlier(name, path, raw) or complete_page(name, path, raw, limits, convert=True, salvage=salvage)
         except OctxError as error:
@@ -59,9 +59,7 @@ def complete_in_place(files: Mapping[str, bytes], limits: ArchiveLimits, found: 
         try:
             is_reserved = paths.is_reserved(path)
             pages.append(
-                Page(path, path, raw, b"", raw)
-                if is_reserved
-                else complete_page(path, path, raw, limits, convert=False)
+                Page(path, path, raw) if is_reserved else complete_page(path, path, raw, limits, convert=False)
             )
         except OctxError as error:
             found.caught(error, path)

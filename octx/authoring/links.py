@@ -40,11 +40,12 @@ class Links:
         stems = (name.rpartition(".")[0] for name in self._by_name)
         self._routes = {route.lower() for route in (*stems, *folders_of(self._by_name), ".")}
         for page in self._pages:
-            self._visit(page)
+            if page.raw.find(b"]", page.start) >= 0 or page.raw.find(b"<", page.start) >= 0:
+                self._visit(page)
 
     def _visit(self, page: Page) -> None:
-        rewrites, line, counted = [], 0, 0
-        for link in sorted(find_links(page.body), key=lambda link: link.start):
+        body, rewrites, line, counted = page.body, [], 0, 0
+        for link in sorted(find_links(body), key=lambda link: link.start):
             if re.match(_NOT_LOCAL, link.target):
                 continue
             if link.by_name and not link.target.lower().endswith(IMAGE_SUFFIXES):
@@ -54,14 +55,14 @@ class Links:
                 if target.path != KNOWLEDGE + name:
                     rewrites.append((link, target))
             elif nfc(name).lower().removesuffix(".html") not in self._routes:
-                line = line or 1 + len(page.raw[: len(page.raw) - len(page.body)].splitlines())
-                line, counted = line + page.body.count(b"\n", counted, link.start), link.start
+                line = line or 1 + len(page.raw[: page.start].splitlines())
+                line, counted = line + body.count(b"\n", counted, link.start), link.start
                 if link.is_image or name.lower().endswith(IMAGE_SUFFIXES):
                     self.images.append((page, name, line))
                 else:
                     self.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
         if rewrites:
-            page.body = _rewritten(page.body, rewrites)
+            page.rewritten = _rewritten(body, rewrites)
             page.converted += (f"{len(rewrites)} link{'s' * (len(rewrites) > 1)} to renamed pages rewritten",)
 
 

@@ -55,8 +55,6 @@ def find_title(body: bytes) -> str | None:
 
 def find_links(body: bytes) -> Iterator[Link]:
     """Inline links and images, reference definitions, and `src` and `href` in HTML. Code holds no links."""
-    if b"]" not in body and b"<" not in body:
-        return
     has_blocks = b"!!! " in body or b"???" in body or b"=== " in body
     # A list marker of the same length makes the parser read that text as Markdown.
     text = _for_parser(re.sub(_MKDOCS_BLOCK, rb"\1-   ", body) if has_blocks else body)

@@ -26,25 +26,38 @@ class Page:
         name: The file, as its author knows it.
         path: Its path in the Package.
         raw: The bytes that it has in the source.
-        head: Its completed frontmatter. A reserved file has none, and is all `body`.
+        head: Its completed frontmatter. A reserved file has none, and is all body.
+        start: Where in `raw` its body starts. Bodies are most of a build's memory, so none is copied early.
         written_id: The ID that its own frontmatter gives.
         converted: Each change other than an added key.
+        rewritten: Its body, if links in it had to change.
+        earlier: Its ID and its packed bytes in the last Release, if those are at hand.
     """
 
     name: str
     path: str
     raw: bytes
-    head: bytes
-    body: bytes
+    head: bytes = b""
+    start: int = 0
     written_id: str | None = None
     is_draft: bool = False
     converted: tuple[str, ...] = ()
+    rewritten: bytes | None = None
+    earlier: tuple[str, bytes] | None = None
+
+    @property
+    def body(self) -> bytes:
+        """What follows the frontmatter."""
+        return self.rewritten or self.raw[self.start :]
 
     def packed(self, identity: str | None) -> bytes:
         """The bytes to pack, given the page's ID."""
-        if len(self.head) + len(self.body) == len(self.raw) and not self.converted and self.raw.startswith(self.head):
+        if not self.rewritten and self.earlier and self.earlier[0] == identity:
+            return self.earlier[1]
+        if not self.rewritten and self.head == self.raw[: self.start]:
             return self.raw
-        return self.head.replace(_ID_SLOT.encode(), (identity or "").encode()) + self.body
+        head = self.head.replace(_ID_SLOT.encode(), (identity or "").encode())
+        return b"".join((head, self.rewritten or memoryview(self.raw)[self.start :]))
 
     @property
     def is_plain(self) -> bool:
@@ -55,7 +68,8 @@ class Page:
 def reused_page(name: str, path: str, raw: bytes, packed: bytes, identity: str) -> Page:
     """What `complete_page` gave for a plain page, from the bytes that were then packed. It parses no YAML."""
     _, _, body = locate(packed) or (0, 0, 0)
-    return Page(name, path, raw, packed[:body].replace(identity.encode(), _ID_SLOT.encode()), packed[body:])
+    head = packed[:body].replace(identity.encode(), _ID_SLOT.encode())
+    return Page(name, path, raw, head, len(raw) - len(packed) + body, earlier=(identity, packed))
 
 
 def check_text(raw: bytes, name: str) -> None:
@@ -92,13 +106,13 @@ def complete_page(
 
 
 def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, new_id: bool) -> Page:
-    body, text, converted = raw[header.body :], header.text, list(header.converted)
+    text, converted = header.text, list(header.converted)
     root = yaml_text.tree(header.events) if header.events else None
     splice = _Splice(name, header, root)
     splice.add_type()
     if header.data.get("title") in (None, ""):
         stem = name.rpartition("/")[2].rpartition(".")[0]
-        splice.set("title", quoted(find_title(body) or stem or name))
+        splice.set("title", quoted(find_title(raw[header.body :]) or stem or name))
     written_id = None if new_id else document_id(header.data)
     if not written_id:
         splice.add_id(replace=new_id)
@@ -114,11 +128,11 @@ def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, n
         closing = raw[raw.rfind(b"---", 0, header.body) : header.body] if root and not header.converted else b""
         head = f"---{header.eol}{text}".encode() + (closing or f"---{header.eol}".encode())
         # A lone CR would join the body's first LF as one line end.
-        head += b"\n" * (head.endswith(b"\r") and body.startswith(b"\n"))
+        head += b"\n" * (head.endswith(b"\r") and raw.startswith(b"\n", header.body))
         head = BOM + head if raw.startswith(BOM) else head
     else:
         head = raw[: header.body]
-    return Page(name, path, raw, head, body, written_id, _is_draft(header.data), (*converted, *splice.quotings))
+    return Page(name, path, raw, head, header.body, written_id, _is_draft(header.data), (*converted, *splice.quotings))
 
 
 def _is_draft(metadata: dict[str, Any]) -> bool:

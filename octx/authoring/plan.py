@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import replace
+from functools import partial
 
 from octx.authoring import capabilities, extras
 from octx.authoring.conversion import complete_in_place
@@ -48,7 +49,7 @@ class Plan:
         undeclared = sorted(capabilities.present_capabilities(workspace) - declared.keys())
         self.contents = self._data_files(undeclared)
         large = self.contents.keys() & paths.CAPABILITY_OF.keys()
-        hashing = Task(lambda: [workspace.sha256(path) for path in large])
+        hashing = [Task(partial(workspace.sha256, path)) for path in large]
         self.source = self._follow()
         generated = extras.conversation_files(workspace, request.conversations) if request.conversations else {}
         pages = self._pages({path: raw for path, raw in generated.items() if paths.is_markdown(path)})
@@ -60,7 +61,8 @@ class Plan:
 
         self.contents |= generated | {page.path: page.packed(ids.get(page.path)) for page in pages}
         self._attach(pages, ids)
-        hashing.result()
+        for task in hashing:
+            task.result()
         self.hashes = {
             path: workspace.sha256(path) if workspace.holds(path, content) else sha256_of(content)
             for path, content in self.contents.items()
