@@ -30,7 +30,8 @@ with zipfile.ZipFile(sys.argv[1]) as archive:
 
 
 def rounds(kind):
-    return 15 if kind == "tiny" else 3
+    # Short runs vary most, and then those that write hundreds of megabytes.
+    return {"tiny": 15, "vectors": 5}.get(kind, 3)
 
 
 def create(tool, kind, source, folder):

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from isal import isal_zlib
 
-from octx.background import in_pairs
+from octx.background import in_pairs, read_ahead
 from octx.container import zip_layout as layout
 from octx.container.base import BLOCK_SIZE
 from octx.container.zip_layout import CENTRAL, DEFLATE, END, END64, EXTRA, LOCAL, LOCATOR, MAX_16, MAX_32, STORE
@@ -71,7 +71,9 @@ class _Writer:
                 EXTRA.pack(layout.PADDING_EXTRA, padding + 2) + struct.pack("<H", _ARROW_ALIGNMENT) + bytes(padding)
             )
         start = self._offset + LOCAL.size + len(name) + len(extra)
-        for method in (STORE,) if is_arrow else (DEFLATE, STORE):
+        # A file whose start does not shrink is compressed already, and trying would write it twice.
+        shrinks = not is_arrow and len(_deflate(head := next(iter(blocks()), b""))) < len(head)
+        for method in (DEFLATE, STORE) if shrinks else (STORE,):
             crc, packed_size = self._stream(start, blocks(), method)
             if _worth_deflating(size, packed_size):
                 break
@@ -97,7 +99,9 @@ class _Writer:
         """Write an entry's data at `start`. Returns its CRC and its packed size."""
         crc = 0
         self._file.seek(start)
-        for block, packed in in_pairs(_deflate_part, blocks) if method == DEFLATE else ((b, b) for b in blocks):
+        for block, packed in (
+            in_pairs(_deflate_part, blocks) if method == DEFLATE else ((b, b) for b in read_ahead(blocks))
+        ):
             crc = isal_zlib.crc32(block, crc)
             self._file.write(packed)
         if method == DEFLATE:
