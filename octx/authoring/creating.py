@@ -1,6 +1,5 @@
 """`create_octx`: the one entry point for a first Release, a later one, a repack and a Derived Asset."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -17,10 +16,10 @@ from octx.format import paths
 from octx.format.ids import new_id
 from octx.format.limits import ArchiveLimits
 from octx.format.rule_sets import choose_rules
+from octx.package import StrPath
 from octx.payloads import Progress
 from octx.validation.run import requested_rules
 
-StrPath = str | os.PathLike[str]
 WORKSPACE_SUFFIX = ".octx-workspace"
 
 

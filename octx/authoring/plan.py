@@ -158,6 +158,9 @@ class Plan:
             self.found.error(
                 Code.CONCEPT_REQUIRED, "there is no page to pack" + f" (left out: {left_out})" * bool(left_out)
             )
+        self._raise_errors()
+
+    def _raise_errors(self) -> None:
         if self.found.errors:
             shown = Findings(self._request.limits.max_issues)
             shown.extend(self.found.errors)
@@ -177,7 +180,7 @@ class Plan:
         for path in stale_files(self._workspace, self._before):
             if self.contents.get(path) == self._workspace.files[path] and path != ATTACHMENT_INDEX:
                 self.found.error(Code.WORKSPACE_STALE, "it is left from an earlier Release than the state's last", path)
-        self._require_packable(ids)
+        self._raise_errors()
 
     def _resting(self, ids: dict[str, str]) -> dict[str, str]:
         known, used = self._before.resting | self._before.documents, set(ids.values())
