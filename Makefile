@@ -49,4 +49,4 @@ $(CACHE)/peer-%/ready:
 	$(@D)/bin/python -m pip install --quiet "octx[vectors]==$*"
 	touch $@
 
-include engine.mk
+include *.mk
