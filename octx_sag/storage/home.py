@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Self
 
 from octx_sag.errors import SagError
+from octx_sag.storage import erasing
 from octx_sag.storage.migrations import migrate
 
 _BUSY_SECONDS = 600  # a large install holds the write lock for as long as it indexes text
 _PRAGMAS = (
     "page_size = 16384",  # chunks and vectors fill small pages badly
     "synchronous = FULL",
-    "foreign_keys = ON",
     "secure_delete = ON",  # or a deleted excerpt would stay in the file, on most builds of SQLite
     "cache_size = -8192",  # KiB
     "journal_size_limit = 16777216",  # bytes; the log of an install is as large as its index
@@ -37,11 +37,11 @@ class Home:
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         """One consistent snapshot. Inside another transaction, it joins that one."""
-        return self._transaction("BEGIN")
+        return self._transaction(writes=False)
 
     def write(self) -> AbstractContextManager[sqlite3.Connection]:
         """Hold the write lock, and commit everything or nothing. Inside another `write`, it joins that one."""
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction(writes=True)
 
     def close(self) -> None:
         """Close this thread's connection."""
@@ -55,16 +55,18 @@ class Home:
         self.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
         if not hasattr(self._local, "db"):
             self._local.db = self._connect()
         db = self._local.db
         if db.in_transaction:
             yield db
             return
-        db.execute(begin)
+        db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
         with db:
             yield db
+        if writes:
+            erasing.finish(db)
 
     def _connect(self) -> sqlite3.Connection:
         if self.path.is_file():

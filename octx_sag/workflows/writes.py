@@ -4,9 +4,11 @@ import functools
 import getpass
 import hashlib
 import inspect
+import itertools
 import json
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, get_type_hints
+import sqlite3
+from collections.abc import Callable, Iterator
+from typing import Any, ParamSpec, TypeVar, get_type_hints, overload
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
@@ -15,14 +17,33 @@ from octx_sag.errors import Conflict
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_ERASED = ""  # no JSON value is empty
 
 
-def replayable(workflow: Callable[_P, _R]) -> Callable[_P, _R]:
+@overload
+def replayable(name: str) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
+@overload
+def replayable(name: Callable[_P, _R]) -> Callable[_P, _R]: ...
+def replayable(name: Any) -> Any:
     """Run `workflow(home, ..., request_id=None)` in one write transaction, and at most once for each request ID.
 
     The result is stored as a receipt in that same transaction. A repeat returns it and changes nothing, and the
     same ID with other arguments is a `Conflict`. Arguments and result must dump to JSON.
+
+    Stored receipts depend on `name` and on the names of the parameters, so those never change. The function may be
+    renamed, and may gain parameters that have defaults.
     """
+    if callable(name):
+        return _with_receipts(name.__name__, name)
+    return functools.partial(_with_receipts, name)
+
+
+def erase_receipts(db: sqlite3.Connection, containing: str) -> None:
+    """Drop each stored result that holds this text, such as an ID. Its request ID stays used: a repeat is refused."""
+    db.execute("UPDATE receipts SET result = ? WHERE instr(result, ?)", (_ERASED, containing))
+
+
+def _with_receipts(name: str, workflow: Callable[_P, _R]) -> Callable[_P, _R]:
     signature = inspect.signature(workflow)
 
     @functools.wraps(workflow)
@@ -34,20 +55,34 @@ def replayable(workflow: Callable[_P, _R]) -> Callable[_P, _R]:
         with arguments.pop("home").write() as db:
             if request_id is None:
                 return workflow(*args, **kwargs)
-            asked = json.dumps([workflow.__name__, to_jsonable_python(arguments, bytes_mode="hex")], sort_keys=True)
-            digest = hashlib.sha256(asked.encode()).hexdigest()
             receipt = db.execute("SELECT digest, result FROM receipts WHERE request_id = ?", (request_id,)).fetchone()
-            if receipt and receipt["digest"] != digest:
+            if receipt is None:
+                digest = _digest(name, arguments)
+                result = workflow(*args, **kwargs)
+                stored = _results(workflow).dump_json(result).decode()
+                db.execute("INSERT INTO receipts VALUES (?, ?, ?)", (request_id, digest, stored))
+                return result
+            if receipt["digest"] not in (_digest(name, each) for each in _spellings(signature, arguments)):
                 raise Conflict(f"The request ID {request_id!r} was used for another request. Choose a new one.")
-            if receipt:
-                first: _R = _results(workflow).validate_json(receipt["result"])
-                return first
-            result = workflow(*args, **kwargs)
-            stored = _results(workflow).dump_json(result).decode()
-            db.execute("INSERT INTO receipts VALUES (?, ?, ?)", (request_id, digest, stored))
-            return result
+            if receipt["result"] == _ERASED:
+                raise Conflict(f"The request {request_id!r} was done, and what it made has since been deleted.")
+            first: _R = _results(workflow).validate_json(receipt["result"])
+            return first
 
     return run
+
+
+def _digest(name: str, arguments: dict[str, Any]) -> str:
+    asked = json.dumps([name, to_jsonable_python(arguments, bytes_mode="hex")], sort_keys=True)
+    return hashlib.sha256(asked.encode()).hexdigest()
+
+
+def _spellings(signature: inspect.Signature, arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The arguments as this release gives them, then as each would that lacked some of those left at their default."""
+    defaults = [key for key, value in arguments.items() if value == signature.parameters[key].default]
+    for count in range(len(defaults) + 1):
+        for unknown in itertools.combinations(defaults, count):
+            yield {key: value for key, value in arguments.items() if key not in unknown}
 
 
 @functools.cache

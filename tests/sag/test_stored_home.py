@@ -9,7 +9,6 @@ import octx
 from octx_sag.installation.export import export_octx
 from octx_sag.installation.install import reindex, rollback, uninstall
 from octx_sag.storage.home import Home
-from octx_sag.storage.migrations import SCHEMA_VERSION
 from octx_sag.workflows.items import list_items
 from octx_sag.workflows.publishing import list_releases, publish_carrier
 from octx_sag.workflows.sources.windows import get_window, list_windows, relocate_window
@@ -18,9 +17,9 @@ from tests.sag.packages import found
 from tests.sag.stored_home import FIXTURES, read_all
 
 
-@pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
+@pytest.fixture(params=sorted(path.name for path in FIXTURES.glob("home-*.zip")))
 def stored(request, tmp_path):
-    with zipfile.ZipFile(FIXTURES / f"home-{request.param}.zip") as archive:
+    with zipfile.ZipFile(FIXTURES / request.param) as archive:
         archive.extractall(tmp_path)
     with Home(tmp_path / "home") as home:
         yield home
