@@ -30,6 +30,8 @@ class ArchiveLimits:
     max_document_size: int = 64 * MIB
     max_frontmatter_size: int = MIB
     max_declaration_size: int = MIB
+    # For each file that is fetched from a source.
+    max_download_size: int = 4 * GIB
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
