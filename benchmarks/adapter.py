@@ -16,7 +16,7 @@ from benchmarks.timing import measure, table
 from benchmarks.workloads import generate
 from octx_sag.installation.catalog import get_installation
 from octx_sag.installation.install import import_octx
-from octx_sag.providers.embedders import configured_embedder
+from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.search.pipeline import search
 from octx_sag.storage.home import Home
 

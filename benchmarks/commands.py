@@ -21,7 +21,7 @@ from benchmarks.timing import table
 from benchmarks.workloads import generate
 from octx_sag.cli import cli
 from octx_sag.installation.install import import_octx
-from octx_sag.providers.embedders import configured_embedder
+from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.workflows.sources.extraction import admit_answer
 from octx_sag.workflows.sources.windows import add_window
 from tests.sag.source_support import SAME, answer, entity, knowledge, quote, statement

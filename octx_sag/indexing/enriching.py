@@ -26,7 +26,7 @@ class Models(NamedTuple):
         """Read the settings. Call this before any change, so that a bad setting changes nothing."""
         if not embed:
             return cls(None, "embedding was skipped (--no-embed)", configured_model())
-        from octx_sag.providers.embedders import configured_embedder
+        from octx_sag.providers.embedder_settings import configured_embedder
 
         return cls(configured_embedder(), "the embedder is off (OCTX_SAG_EMBED_LOCAL)", configured_model())
 

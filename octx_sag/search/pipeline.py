@@ -9,7 +9,8 @@ from typing import Any, Literal
 from octx_sag.errors import SagError
 from octx_sag.indexing.keys import words_key
 from octx_sag.indexing.words import phrases_of, query_terms, split_words, tokens_of
-from octx_sag.providers.embedders import Embedder, configured_embedder
+from octx_sag.providers.embedder_settings import configured_embedder
+from octx_sag.providers.embedders import Embedder
 from octx_sag.providers.endpoint import ProviderError
 from octx_sag.search.corpus import Corpus
 from octx_sag.search.ranking import SEEDS, Positions, Ranking, Scores, Term, best
@@ -89,7 +90,7 @@ def search(home: Home, query: str, *, assets: Sequence[str] = (), k: int = 5, mo
             return SearchResults(query, [])
 
         embedder = configured_embedder()
-        trust = _readable_share(text) if embedder and embedder.latin_only else 1
+        trust = _readable_share(text) if embedder and embedder.english_only else 1
         spaces = [enrichments.find_space(db, each.key, embedder.name if embedder else None) for each in installed]
         notes: list[str] = []
         vector = None
@@ -119,7 +120,7 @@ def search(home: Home, query: str, *, assets: Sequence[str] = (), k: int = 5, mo
 
 def _embed(embedder: Embedder, text: str) -> tuple[Scores | None, list[str]]:
     try:
-        return embedder.embed([text])[0], []
+        return embedder.embed_query(text), []
     except ProviderError as error:
         return None, [f"This search used keywords and entities only: {error.message}."]
 
