@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
@@ -131,7 +132,8 @@ class OctxPackage:
         path, payloads = paths.vector_path(target), payloads_of(self)
         if path not in paths.ARROW_FILES:
             raise OctxUsageError(f"{target!r} is not a vector target, such as chunks or chunk_content")
-        return ArrowFile(payloads.blocks(path), payloads.size(path), path, self.limits)
+        reread = partial(payloads.container.blocks, path)
+        return ArrowFile(payloads.blocks(path), payloads.size(path), path, self.limits, reread)
 
     def close(self) -> None:
         """Release the file. Reading afterwards is an error."""

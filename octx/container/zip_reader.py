@@ -93,6 +93,8 @@ def _entries(members: list[tuple[Member, int]]) -> Iterator[Entry]:
                 continue
         elif name.endswith("/"):
             danger = "a directory entry holds data or is a link"
+        elif file_type == stat.S_IFDIR:
+            danger = "it has the mode of a directory, but its name does not end in a slash"
         elif file_type not in (0, stat.S_IFREG) or member.attributes & _WINDOWS_REPARSE_POINT:
             danger = "it is a link or a device, not a regular file"
         yield name, member.size, danger, handle

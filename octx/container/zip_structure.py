@@ -177,7 +177,9 @@ def _read_local(read_at: ReadAt, member: Member, stop: int) -> int:
         own_size, own_packed = _widen(wide, name, own_size, own_packed)
     start: int = offset + length + extras
     gap = stop - start - packed_size
-    if flags & layout.HAS_DESCRIPTOR:
+    if own_flags & layout.HAS_DESCRIPTOR:
+        # Only a reader of local headers needs this flag, and fflate sets it only there.
+        flags |= layout.HAS_DESCRIPTOR
         # 4.4.4: a streaming writer leaves at zero what it does not know yet.
         own_crc, own_packed, own_size = own_crc or crc, own_packed or packed_size, own_size or size
         if gap not in (12, 16, 20, 24) or read_at(stop - gap, gap) not in _descriptors(member):

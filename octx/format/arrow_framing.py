@@ -3,88 +3,69 @@
 pyarrow's file reader needs random access, trusts the footer, and decompresses whatever it is given.
 So we frame each message here, apply the limits before its body is read, and hand pyarrow the result
 as a stream. At the end, the footer must list exactly the messages that we saw.
+
+Some writers put a readable schema only in the footer. Their files take one more pass, to fetch it.
 """
 
-import struct
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
 from octx.errors import OctxError, OctxFormatError
+from octx.format.arrow_metadata import (
+    BATCH,
+    BLOCK,
+    CONTINUE,
+    DICTIONARY,
+    MAGIC,
+    SCHEMA,
+    Block,
+    Footer,
+    Message,
+    read_message,
+)
 from octx.format.catalogue import Code
 from octx.format.limits import MIB, ArchiveLimits
 
-_MAGIC = b"ARROW1"
-_CONTINUE = b"\xff\xff\xff\xff"
 _MAX_METADATA = 16 * MIB
-# Message.fbs: the members of the MessageHeader union.
-_SCHEMA, _DICTIONARY, _BATCH = 1, 2, 3
-_BLOCK = struct.Struct("<qi4xq")
-
-
-class _Table:
-    """The few FlatBuffers accessors that the framing needs. Fields go by their number in the .fbs file."""
-
-    def __init__(self, data: bytes, pointer: int = 0) -> None:
-        self._data = data
-        self._start = pointer + self._read("<I", pointer)
-
-    def _read(self, layout: str, offset: int) -> int:
-        if offset < 0:
-            raise ValueError("an offset points before its message")
-        return int(struct.unpack_from(layout, self._data, offset)[0])
-
-    def place(self, field: int) -> int | None:
-        vtable = self._start - self._read("<i", self._start)
-        offset = self._read("<H", vtable + 4 + 2 * field) if 4 + 2 * field < self._read("<H", vtable) else 0
-        return self._start + offset if offset else None
-
-    def number(self, field: int, layout: str) -> int:
-        return self._read(layout, place) if (place := self.place(field)) else 0
-
-    def table(self, field: int) -> "_Table":
-        if not (place := self.place(field)):
-            raise ValueError("a message has no header")
-        return _Table(self._data, place)
-
-    def blocks(self, field: int) -> list[tuple[Any, ...]]:
-        if not (place := self.place(field)):
-            return []
-        start = place + self._read("<I", place)
-        return list(_BLOCK.iter_unpack(self._data[start + 4 : start + 4 + self._read("<I", start) * _BLOCK.size]))
 
 
 class ArrowFile:
     """One pass over an Arrow IPC file of `size` bytes. Memory use is that of its largest batch.
 
     Every method raises `OctxFormatError` for a malformed file, and `OctxResourceLimitError` past a limit.
+
+    Args:
+        reread: Gives the file's blocks once more. They need not be trusted: the footer that they
+            hold is compared with the one in `blocks`.
     """
 
     closed = False  # pyarrow reads the framed messages from this object as from a file
 
-    def __init__(self, blocks: Iterable[bytes], size: int, path: str, limits: ArchiveLimits) -> None:
+    def __init__(
+        self,
+        blocks: Iterable[bytes],
+        size: int,
+        path: str,
+        limits: ArchiveLimits,
+        reread: Callable[[], Iterable[bytes]] = tuple,
+    ) -> None:
         self._blocks, self._size, self._path, self._limits = iter(blocks), size, path, limits
         self._block, self._offset = memoryview(b""), 0
-        self._seen: dict[int, list[tuple[int, int, int]]] = {_SCHEMA: [], _DICTIONARY: [], _BATCH: []}
-        self._framed: deque[memoryview] = deque()
-        self._rows = self._width = 0
-        self._footer: bytes | None = None
+        self._seen: dict[int, list[Block]] = {DICTIONARY: [], BATCH: []}
+        self._rows = 0
+        self._tail: bytes | None = None
         with self._as_format_error():
-            if size < 8 or self._take(8)[:6] != _MAGIC:
-                raise ValueError("it does not start with ARROW1; the stream format is not the file format")
-            # Some writers pad the magic to 64 bytes.
-            while not any(word := self._take(4)) and self._offset <= 64:
-                pass
-            # Before Arrow 0.15, a message began with its length and no marker.
-            self._has_markers = word == _CONTINUE
-            self._frame(bytes(word))
-            self.schema = pa.ipc.read_schema(pa.py_buffer(b"".join(self._framed)))
-            self._width = max(
-                (getattr(field.type, "list_size", 0) for field in self.schema if field.name == "vector"), default=0
-            )
+            self._skip_magic()
+            metadata = self._opening_schema() or self._footer_schema(reread())
+            message = CONTINUE + len(metadata).to_bytes(4, "little") + metadata
+            self.schema = pa.ipc.read_schema(pa.py_buffer(message))
+            sizes = [getattr(field.type, "list_size", 0) for field in self.schema if field.name == "vector"]
+        self._framed = deque([memoryview(message)])
+        self._width = max(sizes, default=0)
         if self._width > limits.max_arrow_dimension:
             raise limits.exceeded("arrow_dimension", path)
 
@@ -100,8 +81,8 @@ class ArrowFile:
 
     def read(self, size: int) -> memoryview:
         """The next framed bytes. pyarrow never reads across the parts of a message."""
-        if size and not self._framed and self._footer is None:
-            self._frame(bytes(self._take(4)))
+        if size and not self._framed and self._tail is None:
+            self._frame()
         if not size or not self._framed:
             return memoryview(b"")
         part = self._framed.popleft()
@@ -112,35 +93,76 @@ class ArrowFile:
     def close(self) -> None:
         """Nothing to release: the caller owns the blocks."""
 
-    def _frame(self, word: bytes) -> None:
-        start, is_message = self._offset - 4, (word == _CONTINUE) == self._has_markers
+    def _skip_magic(self) -> None:
+        if self._size < 8 or self._take(8)[:6] != MAGIC:
+            raise ValueError("it does not start with ARROW1; the stream format is not the file format")
+        # Some writers pad the magic to 64 bytes.
+        while self._offset < 64 and not any(self._peek(4)):
+            self._take(4)
+
+    def _opening_schema(self) -> bytes | None:
+        """The metadata of the first message, if that is a schema."""
+        # Before Arrow 0.15, a message began with its length and no marker.
+        self._has_markers = self._peek(4) == CONTINUE
+        start = 8 if self._has_markers else 4
+        length = int.from_bytes(self._peek(start)[-4:], "little")
+        try:
+            metadata = self._peek(start + min(length, _MAX_METADATA))[start:]
+            message = read_message(metadata)
+        except ValueError:
+            return None
+        if message.kind != SCHEMA:
+            return None
+        if length > _MAX_METADATA or message.body_size:
+            raise ValueError("its schema is too long, or has a body")
+        self._take(start + length)
+        return metadata
+
+    def _footer_schema(self, blocks: Iterable[bytes]) -> bytes:
+        """The footer's schema as a message's metadata. Reading goes on at the first batch."""
+        footer = Footer(_last_bytes(blocks, self._longest_tail(self._limits.max_arrow_batches)))
+        # apache-arrow for JavaScript starts with a batch. Polars starts with a schema that has no framing.
+        if not self._has_markers:
+            offsets = [offset for listed in footer.blocks.values() for offset, _, _ in listed]
+            gap = min(offsets, default=self._size - len(footer.raw)) - self._offset
+            if gap > _MAX_METADATA:
+                raise ValueError("there is data that is neither a message nor the footer")
+            self._take(gap)
+            self._has_markers = self._peek(4) == CONTINUE
+        return footer.schema_message()
+
+    def _longest_tail(self, batches: int) -> int:
+        return _MAX_METADATA + BLOCK.size * batches
+
+    def _frame(self) -> None:
+        """Queue the next message for pyarrow, or keep the rest of the file as its tail."""
+        start, word = self._offset, bytes(self._take(4))
+        is_message = (word == CONTINUE) == self._has_markers
         prefix = word + self._take(4) if is_message and self._has_markers else word
         if not is_message or not (length := int.from_bytes(prefix[-4:], "little")):
-            if self._size - self._offset > _MAX_METADATA + _BLOCK.size * len(self._seen[_BATCH]):
+            if self._size - self._offset > self._longest_tail(len(self._seen[BATCH])):
                 raise ValueError("there is data that is neither a message nor the footer")
             # The end-of-stream marker is optional.
-            self._footer = (b"" if is_message else prefix) + self._take(self._size - self._offset)
+            self._tail = (b"" if is_message else prefix) + self._take(self._size - self._offset)
             return
         if length > _MAX_METADATA:
             raise ValueError("a message's metadata is too long")
         metadata = bytes(self._take(length))
-        message = _Table(metadata)
-        kind, body = message.number(1, "<B"), message.number(3, "<q")
-        if kind not in self._seen or (kind == _SCHEMA) == bool(self._seen[_SCHEMA]):
+        message = read_message(metadata)
+        if message.kind not in self._seen:
             raise ValueError("its messages are not one schema followed by batches")
-        self._seen[kind].append((start, len(prefix) + length, body))
-        if kind != _SCHEMA:
-            self._admit(message.table(2), kind)
-        self._framed.extend(filter(len, (memoryview(prefix), memoryview(metadata), self._take(body))))
+        self._seen[message.kind].append((start, len(prefix) + length, message.body_size))
+        self._admit(message)
+        self._framed.extend(filter(len, (memoryview(prefix), memoryview(metadata), self._take(message.body_size))))
 
-    def _admit(self, header: _Table, kind: int) -> None:
-        batch = header if kind == _BATCH else header.table(1)
-        if batch.place(3):
+    def _admit(self, message: Message) -> None:
+        if message.is_compressed:
             code = Code.VECTOR_COMPRESSION_UNSUPPORTED.value
             raise OctxFormatError("its batches are compressed", code=code, path=self._path)
-        self._rows += batch.number(0, "<q") if kind == _BATCH else 0
+        if message.kind == BATCH:
+            self._rows += message.rows
         counts = {
-            "arrow_batches": len(self._seen[kind]),
+            "arrow_batches": len(self._seen[message.kind]),
             "arrow_rows": self._rows,
             "arrow_values": self._rows * self._width,
         }
@@ -149,17 +171,20 @@ class ArrowFile:
                 raise self._limits.exceeded(name, self._path)
 
     def _check_footer(self) -> None:
-        tail = self._footer or b""
-        if not tail.endswith(_MAGIC):
-            raise ValueError("it does not end with ARROW1")
-        length = int.from_bytes(tail[-10:-6], "little")
-        if length + 10 > len(tail) or any(tail[: -10 - length]):
+        tail = self._tail or b""
+        footer = Footer(tail)
+        if any(tail.removesuffix(footer.raw)):
             raise ValueError("its footer does not follow its last message")
-        footer = _Table(tail[-10 - length : -10])
-        if footer.blocks(2) != self._seen[_DICTIONARY] or footer.blocks(3) != self._seen[_BATCH]:
+        if footer.blocks != self._seen:
             raise ValueError("its footer does not list the batches that the file holds")
-        if pa.ipc.open_file(_MAGIC + b"\0\0" + tail[-10 - length :]).schema != self.schema:
+        if pa.ipc.open_file(MAGIC + b"\0\0" + footer.raw).schema != self.schema:
             raise ValueError("its footer has another schema than its first message")
+
+    def _peek(self, count: int) -> bytes:
+        if count > len(self._block):
+            part = self._take(count)
+            self._block, self._offset = memoryview(b"".join([part, self._block])), self._offset - count
+        return bytes(self._block[:count])
 
     def _take(self, count: int) -> memoryview:
         if not 0 <= count <= self._size - self._offset:
@@ -186,9 +211,21 @@ class ArrowFile:
         except MemoryError:
             message = "one of its batches does not fit in memory; write it in smaller batches"
             raise OctxFormatError(message, code=Code.RESOURCE_LIMIT.value, path=self._path) from None
-        except (pa.ArrowException, ValueError, OSError, EOFError, struct.error) as error:
+        except (pa.ArrowException, ValueError, OSError, EOFError) as error:
             # pyarrow reports bad metadata as an OSError with no errno; a real I/O error has one.
             if getattr(error, "errno", None):
                 raise
             message = f"not a valid Arrow IPC file: {error}"[:300]
             raise OctxFormatError(message, code=Code.VECTOR_ARROW_INVALID.value, path=self._path) from None
+
+
+def _last_bytes(blocks: Iterable[bytes], count: int) -> bytes:
+    """At least the last `count` bytes, or all that there are."""
+    kept: deque[bytes] = deque()
+    size = 0
+    for block in blocks:
+        kept.append(block)
+        size += len(block)
+        while size - len(kept[0]) >= count:
+            size -= len(kept.popleft())
+    return b"".join(kept)

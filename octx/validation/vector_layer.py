@@ -79,5 +79,6 @@ class VectorScan:
         return files
 
     def _check_arrow(self, declared: VectorFile, blocks: Iterator[bytes], found: Findings) -> set[str] | None:
-        size = self._payloads.size(declared.path)
-        return check_table(ArrowFile(blocks, size, declared.path, self._payloads.limits), declared, found)
+        payloads, path = self._payloads, declared.path
+        reread = partial(payloads.container.blocks, path)
+        return check_table(ArrowFile(blocks, payloads.size(path), path, payloads.limits, reread), declared, found)
