@@ -81,6 +81,9 @@ class Code(StrEnum):
     SAG_EVENT_IN_CHUNK_RELATION = "SAG_EVENT_IN_CHUNK_RELATION", "Tie the event to its chunk, or remove it."
     SAG_EVENT_IN_ENTITY_RELATION = "SAG_EVENT_IN_ENTITY_RELATION", "Tie the event to an entity, or remove it."
     SAG_ENTITY_IN_RELATION = "SAG_ENTITY_IN_RELATION", "Tie the entity to an event, or remove it."
+    EVENT_COPIES_CHUNK = "EVENT_COPIES_CHUNK", "Extract statements that stand alone, or leave sag-structured out."
+    RELATION_HAS_ID = "RELATION_HAS_ID", "Leave it out: the two ends of a relation are its identity."
+    RELATION_HAS_TIME = "RELATION_HAS_TIME", "Leave it out: when a relation was stored is not part of the knowledge."
 
     # vectors
     VECTOR_CONFIG_INVALID = "VECTOR_CONFIG_INVALID", "Correct the declaration."

@@ -5,6 +5,7 @@ from functools import partial
 
 from octx.errors import OctxError
 from octx.format import schemas
+from octx.format.advice import Advice
 from octx.format.catalogue import Code
 from octx.format.ids import is_id
 from octx.format.paths import STRUCTURE_FILES
@@ -20,6 +21,7 @@ def check_structure(
     payloads: Payloads, structure: Structure, found: Findings, integrity: Findings, sag: SagLimits | None
 ) -> None:
     """Read every record into `structure`, and apply the rules that both rule sets share."""
+    advice = Advice()
 
     def check(kind: str, blocks: Iterator[bytes], found: Findings) -> bool:
         def bad_line(error: OctxError) -> None:
@@ -32,6 +34,7 @@ def check_structure(
                 structure.incomplete.add(kind)
                 batch = _without_misshapen(kind, batch, found)
             structure.add(kind, *batch, found)
+            advice.add(kind, *batch)
             if sag:
                 sag.records(kind, *batch)
             if found.overflowed:
@@ -45,6 +48,8 @@ def check_structure(
         elif not check_file(payloads, path, partial(check, kind), found, integrity):
             structure.forget(kind)
     structure.finish(found)
+    if not structure.incomplete:
+        found.extend(advice.warnings())
 
 
 def _without_misshapen(kind: str, batch: Batch, found: Findings) -> Batch:
