@@ -55,7 +55,12 @@ def read_metadata(raw: bytes, path: str, limits: ArchiveLimits) -> tuple[dict[st
         decode(raw, path)
     if span := frontmatter.locate(raw):
         start, end, body = span
-        metadata = frontmatter.load(raw[start:end].decode(), path, limits)
+        text = raw[start:end].decode()
+        metadata = frontmatter.load(text, path, limits)
+        if not text.isascii() and not _is_complete(metadata):
+            # In YAML 1.1, a required key may follow a U+2028 or end at one.
+            older = frontmatter.load_as_yaml_1_1(text, limits)
+            metadata = older if _is_complete(older) else metadata
         if isinstance(metadata, dict):
             return metadata, body
     message = "the document does not open with a YAML mapping between two --- lines"
@@ -75,10 +80,18 @@ def document_id(metadata: dict[str, Any]) -> str | None:
     return value if is_id(value) else None
 
 
+def _has_type(metadata: dict[str, Any]) -> bool:
+    kind = metadata.get("type")
+    return isinstance(kind, str) and kind != ""
+
+
+def _is_complete(metadata: Any) -> bool:
+    return isinstance(metadata, dict) and _has_type(metadata) and document_id(metadata) is not None
+
+
 def check_metadata(metadata: dict[str, Any], path: str, found: Findings) -> str | None:
     """Check the two required keys, and return the document's ID if it is valid."""
-    kind = metadata.get("type")
-    if not isinstance(kind, str) or not kind:
+    if not _has_type(metadata):
         found.error(Code.DOCUMENT_TYPE_REQUIRED, "`type` is not a non-empty string", path, 1)
     if not (identity := document_id(metadata)):
         found.error(Code.DOCUMENT_ID_INVALID, "`octx.document_id` is not a lowercase, hyphenated UUIDv7", path, 1)

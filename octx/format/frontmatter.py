@@ -1,4 +1,4 @@
-"""Read a document's YAML frontmatter by the YAML 1.2 core schema.
+"""Read a document's YAML frontmatter as YAML 1.2, by its core schema.
 
 We build values from libyaml's events, because PyYAML's own loaders read YAML 1.1 (`NO` as false),
 hide anchors and duplicate keys, and recurse without a bound.
@@ -7,6 +7,7 @@ hide anchors and duplicate keys, and recurse without a bound.
 import json
 import math
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent, YAMLError
@@ -16,6 +17,7 @@ from yaml.events import AliasEvent, DocumentStartEvent
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
 from octx.format.limits import ArchiveLimits
+from octx.format.yaml_stand_ins import needs_stand_ins, restored, with_stand_ins
 
 _BLOCK = re.compile(rb"(?:\xef\xbb\xbf)?---(?:\r\n|\n|\r)")
 _CLOSE = re.compile(rb"---(?<=[\r\n]---)(?:\r\n|\n|\r|\Z)")
@@ -56,7 +58,7 @@ def load(text: str, path: str, limits: ArchiveLimits, first_line: int = 2, event
     if len(text) * 4 > limits.max_frontmatter_size and len(text.encode()) > limits.max_frontmatter_size:
         raise limits.exceeded("frontmatter_size", path)
     try:
-        return _build(CParser(text), limits.max_yaml_depth, events)
+        return _parse(text, limits, events)
     except RecursionError:
         raise limits.exceeded("yaml_depth", path) from None
     except _Barred as error:
@@ -70,16 +72,43 @@ def load(text: str, path: str, limits: ArchiveLimits, first_line: int = 2, event
     raise OctxFormatError(problem, code=Code.DOCUMENT_FRONTMATTER.value, path=path, line=line)
 
 
+def load_as_yaml_1_1(text: str, limits: ArchiveLimits, events: list[Any] | None = None) -> Any:
+    """The mapping that the syntax of YAML 1.1 finds in `text`, or None. Packages may rely on that reading."""
+    try:
+        value = _build(_events(text), limits.max_yaml_depth, events)
+    except (YAMLError, _Barred, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
 class _Barred(Exception):
     """Well-formed YAML that the format does not allow, and its index in the text."""
 
 
-def _build(parser: Any, max_depth: int, events: list[Any] | None) -> Any:
+def _events(text: str) -> Iterator[Any]:
+    return iter(CParser(text).get_event, None)
+
+
+def _parse(text: str, limits: ArchiveLimits, events: list[Any] | None) -> Any:
+    if not needs_stand_ins(text):
+        return _build(_events(text), limits.max_yaml_depth, events)
+    swapped, stand_ins = with_stand_ins(text)
+    try:
+        return _build(restored(_events(swapped), stand_ins), limits.max_yaml_depth, events)
+    except (YAMLError, _Barred):
+        if events:
+            events.clear()
+        if (older := load_as_yaml_1_1(text, limits, events)) is None:
+            raise
+        return older
+
+
+def _build(parsed: Iterable[Any], max_depth: int, events: list[Any] | None) -> Any:
     roots: list[Any] = []
     parent: Any = roots
     outer: list[Any] = []
     key: Any = _NO_KEY
-    for event in iter(parser.get_event, None):
+    for event in parsed:
         kind = type(event)
         if kind is ScalarEvent:
             value = event.value
@@ -145,8 +174,9 @@ _match_number = re.compile(_NUMBER).fullmatch
 
 def _describe(error: Any, text: str) -> tuple[str, int]:
     if not hasattr(error, "problem_mark"):
-        # The reader's errors give a byte offset.
-        return f"bad YAML: {error.reason}", len(text.encode()[: error.position].decode(errors="ignore"))
+        # The reader's errors give a byte offset, in the text that libyaml saw.
+        parsed = with_stand_ins(text)[0]
+        return f"bad YAML: {error.reason}", len(parsed.encode()[: error.position].decode(errors="ignore"))
     # An unclosed quote or a missing colon is noticed lines later; the context marks where it began.
     began = error.context_mark and error.context.startswith(("while scanning a", "while parsing a flow"))
     index = (error.context_mark if began and "tab" not in error.problem else error.problem_mark).index

@@ -1,0 +1,40 @@
+"""Respell frontmatter whose syntax is YAML 1.2 alone, so that PyPI `octx` and SAG can read the page."""
+
+import re
+from typing import Any
+
+import yaml
+
+from octx.authoring import yaml_text
+from octx.authoring.header import Header
+from octx.format import frontmatter
+from octx.format.limits import ArchiveLimits
+from octx.format.yaml_stand_ins import OLD_LINE_ENDS, needs_stand_ins
+
+
+def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
+    """The same values in syntax that YAML 1.1 shares. A header that has such syntax keeps its bytes."""
+    text = header.text
+    if not needs_stand_ins(text) or _is_yaml_1_1(text):
+        return header
+    edits = []
+    for event in header.events:
+        if type(event) is yaml.ScalarEvent:
+            start = event.start_mark.index
+            written = text[start : event.end_mark.index].rstrip(" \t\r\n")
+            if needs_stand_ins(f" {written}"):
+                edits.append((start, start + len(written), yaml_text.quoted(event.value)))
+    # Any that are left lie in comments.
+    text = re.sub(f"[{OLD_LINE_ENDS}]", " ", yaml_text.apply(text, edits))
+    events: list[Any] = []
+    frontmatter.load(text, name, limits, header.first_line, events)
+    converted = (*header.converted, "YAML 1.2 syntax to quoted text, which older readers take")
+    return header._replace(text=text, events=events, converted=converted)
+
+
+def _is_yaml_1_1(text: str) -> bool:
+    try:
+        list(yaml.parse(text, yaml.CBaseLoader))
+    except yaml.YAMLError:
+        return False
+    return True
