@@ -1,12 +1,12 @@
 """The documents and records that a data source's rows become, valid under the `sag` rules. Pure."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from octx import Document
+from octx.quoting import yaml_quoted
 from octx_sag.engines.rows import Row, Rows, scoped_id
 
 _SLUG_CHARACTERS = 80
@@ -108,12 +108,7 @@ def _slug(title: str) -> str:
 
 
 def _page(identity: str, title: str, texts: list[str]) -> bytes:
-    # JSON's quoting is YAML's, but for the characters that YAML will not read raw.
-    quoted = re.sub(
-        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]",
-        lambda found: f"\\u{ord(found[0]):04x}",
-        json.dumps(title, ensure_ascii=False),
-    )
+    quoted = yaml_quoted(title)
     body = "\n\n".join(texts)
     return f"---\ntype: Document\ntitle: {quoted}\noctx:\n  document_id: {identity}\n---\n\n{body}\n".encode()
 

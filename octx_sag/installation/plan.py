@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 import semver
 
 from octx import ValidationReport
-from octx_sag.errors import ConfirmationRequired, SagError
+from octx_sag.errors import ConfirmationRequired, Conflict, SagError
 
 CONFIRMATIONS = ("conflict", "rollback", "rebuild", "recover")
 Action = Literal["installed", "upgraded", "unchanged", "switched"]
@@ -116,6 +116,17 @@ def make_plan(candidate: Candidate, current: KnownRelease | None, known: Sequenc
             "All of it can be dropped, and rebuilt here from the Markdown."
         )
     return Plan(action, candidate, current, confirmations, _notes(report))
+
+
+def check_current(current: KnownRelease | None, expected: str | None) -> None:
+    """Refuse a request that was made while another Release served. `expected` is its digest, or "" for none.
+
+    Raises:
+        Conflict: The Release that serves is not the expected one.
+    """
+    if expected is not None and expected != (current.package_digest if current else ""):
+        now = f"version {current.version} serves now" if current else "it is no longer installed"
+        raise Conflict(f"The Installation has changed meanwhile: {now}. Nothing changed: look again, then retry.")
 
 
 def previous_release(current: KnownRelease, known: Sequence[KnownRelease]) -> KnownRelease | None:

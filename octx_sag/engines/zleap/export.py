@@ -6,24 +6,17 @@ its name. So every machine gives unchanged content the same digest, and no versi
 
 import asyncio
 import json
-import os
-import shutil
-import tempfile
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 from octx import (
     CreateResult,
     OctxPackage,
-    OutputExistsError,
     ReleaseVersionError,
-    create_octx,
     open_octx,
     validate_octx,
     write_structure,
 )
-from octx.staging import staged_file
 from octx_sag.engines.records import Content, content_of
 from octx_sag.engines.rows import Rows
 from octx_sag.engines.zleap import tables
@@ -35,8 +28,7 @@ from octx_sag.engines.zleap.lock import sole_writer
 from octx_sag.errors import Refused, SagError
 from octx_sag.installation.export import ExportResult
 from octx_sag.installation.intake import StrPath
-
-_STATE = ".octx/state.json"
+from octx_sag.installation.packing import Workspace, deliver, is_delivered, output_path, scratch_workspace
 
 
 async def export_octx(
@@ -53,6 +45,7 @@ async def export_octx(
 
     Args:
         source: A data source's ID or unique name, or the ID of an installed Asset.
+        output: A file, or a folder for `<name>-<version>.octx`.
         derive: For an Installation, write what the engine holds now, as a Derived Asset.
         name: Defaults to the last export's, else to the data source's.
         version: Defaults to 1.0.0, then to the last export's, with the patch raised if the content has changed.
@@ -64,14 +57,13 @@ async def export_octx(
         OutputExistsError: `output` holds something else.
         ReleaseVersionError: `version` is not higher than the last, and the content has changed.
     """
-    output = Path(output).absolute()
-    with engine_errors("export"), tempfile.TemporaryDirectory(prefix="octx-engine-") as scratch, ExitStack() as stack:
-        db, folder = database_of(engine), Path(scratch)
+    with engine_errors("export"), scratch_workspace() as workspace, ExitStack() as stack:
+        db = database_of(engine)
         async with sole_writer(db):
             found, ledger = await get_data_source(engine, source), await Ledger.open(db)
             rows, kept = await tables.read_rows(db, found.data_source_id), None
             if installed := found.installation:
-                kept = stack.enter_context(await _kept_package(ledger, installed, folder))
+                kept = stack.enter_context(await _kept_package(ledger, installed, workspace.path.parent))
                 if not derive:
                     if name or version or not vectors:
                         raise SagError(
@@ -80,22 +72,23 @@ async def export_octx(
                     return await asyncio.to_thread(_export_installed, installed, rows, kept, output)
             elif derive:
                 raise SagError(f"{found.name} was not made from a Package, so there is nothing to derive it from.")
-            workspace, state = folder / "workspace", await ledger.export_state(found.data_source_id)
+            state = await ledger.export_state(found.data_source_id)
             content = await asyncio.to_thread(_fill_workspace, workspace, found, rows, kept, state)
-            notes = [*content.notes, *(await export_vectors(engine, rows, content, workspace) if vectors else ())]
+            notes = [*content.notes, *(await export_vectors(engine, rows, content, workspace.path) if vectors else ())]
             first_name = None if state or kept else found.name
-            created = await asyncio.to_thread(_create, workspace, name or first_name, version, is_derived=bool(kept))
-            _require_free(output, created.package_digest)
+            created = await asyncio.to_thread(_create, workspace, name or first_name, version)
+            target = output_path(output, name or found.name, created.version)
+            is_delivered(target, created.package_digest)  # refuses a taken name before the version is spent
             await ledger.create()
-            await ledger.save_export_state(found.data_source_id, (workspace / _STATE).read_bytes())
-        await asyncio.to_thread(_copy, created.output, output)
+            await ledger.save_export_state(found.data_source_id, workspace.state())
+        await asyncio.to_thread(deliver, created.output, created.package_digest, target)
     refusals = [note.message for note in created.notes if note.code == "OCTX_SAG_WOULD_REFUSE"]
     notes += [f"The SAG application would refuse it: {message}." for message in dict.fromkeys(refusals)]
     capabilities = [*created.report.capabilities]
     if "vectors" not in capabilities and len({link["chunk_id"] for link in content.chunk_events}) < len(content.chunks):
         notes.append("Some chunks have no event, so readers must use the sag rules too.")
     return ExportResult(
-        output, created.asset_id, created.version, created.package_digest, bool(kept), capabilities, notes
+        target, created.asset_id, created.version, created.package_digest, bool(kept), capabilities, notes
     )
 
 
@@ -110,31 +103,28 @@ async def _kept_package(ledger: Ledger, installed: Installation, folder: Path) -
     return open_octx(path, validate=False)
 
 
-def _export_installed(installed: Installation, rows: Rows, kept: OctxPackage, output: Path) -> ExportResult:
+def _export_installed(installed: Installation, rows: Rows, kept: OctxPackage, output: StrPath) -> ExportResult:
     if rows != Rows() and rows.digest() != installed.content_digest:
         raise Refused(
             f"{installed.name} {installed.version} has been changed in the engine, so it is no longer that Release. "
             "Add --derive to export it as a Derived Asset.",
             code="OCTX_DERIVATION_REQUIRED",
         )
-    _require_free(output, installed.package_digest)
-    _copy(kept.source, output)
+    target = output_path(output, installed.name, installed.version)
+    deliver(kept.source, installed.package_digest, target)
     capabilities = [*kept.manifest.get("capabilities", ())]
-    return ExportResult(output, installed.asset_id, installed.version, installed.package_digest, False, capabilities)
+    return ExportResult(target, installed.asset_id, installed.version, installed.package_digest, False, capabilities)
 
 
 def _fill_workspace(
-    workspace: Path, source: DataSource, rows: Rows, kept: OctxPackage | None, state: bytes | None
+    workspace: Workspace, source: DataSource, rows: Rows, kept: OctxPackage | None, state: bytes | None
 ) -> Content:
     originals = list(kept.iter_documents()) if kept else []
     content = content_of(rows, source.data_source_id, originals)
     if not content.pages:
         raise Refused(f"{source.name} holds no chunk, so there is nothing to export.")
     files = dict(content.pages)
-    if state:
-        files[_STATE] = state
-    elif kept:
-        files["manifest.json"] = json.dumps(kept.manifest).encode()
+    workspace.set_origin(state=state, source_manifest=json.dumps(kept.manifest) if kept else None)
     if kept:
         others = set(kept.files) - {document.path for document in originals}
         # Extensions and navigation pages describe the documents as they were.
@@ -143,39 +133,15 @@ def _fill_workspace(
             files |= {path: kept.read_payload(path) for path in described}
         elif described:
             content.notes.append("Left out extensions, indexes and logs, since documents were replaced or removed.")
-    for path, data in files.items():
-        (workspace / path).parent.mkdir(parents=True, exist_ok=True)
-        # "x" refuses two names that this file system takes for one.
-        with open(workspace / path, "xb") as file:
-            file.write(data)
-    write_structure(workspace, **content.structure())
+    workspace.add(files)
+    write_structure(workspace.path, **content.structure())
     return content
 
 
-def _create(workspace: Path, name: str | None, version: str | None, *, is_derived: bool) -> CreateResult:
-    layers = ["sag-structured", *(["vectors"] if (workspace / "vectors").exists() else [])]
-    create = partial(
-        create_octx,
-        workspace,
-        output=workspace.with_name("release.octx"),
-        name=name,
-        derive=is_derived,
-        capabilities=dict.fromkeys(layers, "0.1"),
-        rules="sag",
-    )
+def _create(workspace: Workspace, name: str | None, version: str | None) -> CreateResult:
     try:
-        return create(version=version)
+        return workspace.build(rules="sag", name=name, version=version)
     except ReleaseVersionError:
         if version:
             raise
-        return create(bump="patch")
-
-
-def _require_free(output: Path, package_digest: str) -> None:
-    if os.path.lexists(output) and validate_octx(output).package_digest != package_digest:
-        raise OutputExistsError(f"{output} exists, and is not this Package.", path=str(output))
-
-
-def _copy(package: Path, output: Path) -> None:
-    with staged_file(output) as copy, open(package, "rb") as original:
-        shutil.copyfileobj(original, copy, 1 << 20)
+        return workspace.build(rules="sag", name=name, bump="patch")
