@@ -105,7 +105,7 @@ def stale_knowledge(home: Home, window: str | None = None) -> Page[BoundItem]:
     return page.model_copy(update={"items": [item for item in page.items if item.stale_entity_ids]})
 
 
-@replayable
+@replayable("apply_correction")
 def apply_correction(
     home: Home,
     item: str,

@@ -17,7 +17,7 @@ from octx_sag.workflows.sources.catalog import Catalog, CatalogEntry
 from octx_sag.workflows.writes import actor_or_user, check_version, replayable
 
 
-@replayable
+@replayable("correct_entity")
 def correct_entity(
     home: Home,
     entity: str,
@@ -34,7 +34,7 @@ def correct_entity(
         return _revise(home, db, head, found, correction, reason, actor)
 
 
-@replayable
+@replayable("split_entity")
 def split_entity(
     home: Home,
     entity: str,
@@ -56,7 +56,7 @@ def split_entity(
         return _revise(home, db, head, blank, Correction.parse({"label": label, "take": taken}), reason, actor)
 
 
-@replayable
+@replayable("merge_entity")
 def merge_entity(
     home: Home,
     entity: str,

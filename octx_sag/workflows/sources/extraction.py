@@ -124,7 +124,7 @@ def _settle(home: Home) -> None:
     calls.settle(home, "extractions", mark)
 
 
-@replayable
+@replayable("_begin")
 def _begin(
     home: Home, window: str, model: str, confirm: bool, actor: str | None, *, request_id: str | None = None
 ) -> Extraction:

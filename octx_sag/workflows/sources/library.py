@@ -75,7 +75,7 @@ def object_history(home: Home, library_object: str) -> list[LibraryObject]:
         return [store.load_object(db, head.object_id, number + 1) for number in range(head.revision)]
 
 
-@replayable
+@replayable("describe_object")
 def describe_object(
     home: Home,
     library_object: str,
@@ -94,7 +94,7 @@ def describe_object(
         return _revise(db, head, reason, actor, **changes.model_dump(exclude_none=True, exclude={"take"}))
 
 
-@replayable
+@replayable("unlink_member")
 def unlink_member(
     home: Home,
     library_object: str,
@@ -112,7 +112,7 @@ def unlink_member(
         return _revise(db, head, reason, actor, members=[member for member in head.members if member != leaving])
 
 
-@replayable
+@replayable("confirm_member")
 def confirm_member(
     home: Home,
     library_object: str,

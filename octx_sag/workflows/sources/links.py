@@ -67,7 +67,7 @@ def preview_link(home: Home, left: str, right: str, *, mentions: Sequence[str] =
         )
 
 
-@replayable
+@replayable("prepare_link")
 def prepare_link(
     home: Home,
     left: str,
@@ -166,7 +166,7 @@ def accept_link(
     return resume_link(home, _accept(home, review, reason, confirm, label, actor, request_id=request_id).review_id)
 
 
-@replayable
+@replayable("_accept")
 def _accept(
     home: Home,
     review: str,
@@ -190,7 +190,7 @@ def _accept(
     return accepted
 
 
-@replayable
+@replayable("reject_link")
 def reject_link(
     home: Home, review: str, *, reason: str, actor: str | None = None, request_id: str | None = None
 ) -> LinkReview:
@@ -198,7 +198,7 @@ def reject_link(
     return _decide(home, review, "rejected", _required(reason), actor)
 
 
-@replayable
+@replayable("cancel_link")
 def cancel_link(
     home: Home, review: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
 ) -> LinkReview:
@@ -206,7 +206,7 @@ def cancel_link(
     return _decide(home, review, "cancelled_before_start", reason, actor)
 
 
-@replayable
+@replayable("terminate_link")
 def terminate_link(
     home: Home, review: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
 ) -> LinkReview:

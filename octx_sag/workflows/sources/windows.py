@@ -58,7 +58,7 @@ def preview_window(
     return select(origin, data, lines, limitations)
 
 
-@replayable
+@replayable("add_window")
 def add_window(
     home: Home,
     source: str | os.PathLike[str],
@@ -102,7 +102,7 @@ def list_windows(home: Home, *, limit: int | None = 50, offset: int = 0) -> Page
         return read_page(store.window_ids(db), summary, limit, offset)
 
 
-@replayable
+@replayable("relocate_window")
 def relocate_window(home: Home, window: str, path: str | os.PathLike[str], *, request_id: str | None = None) -> Window:
     """Tell a window where its file went.
 
@@ -120,7 +120,7 @@ def relocate_window(home: Home, window: str, path: str | os.PathLike[str], *, re
         return moved
 
 
-@replayable
+@replayable("delete_window")
 def delete_window(home: Home, window: str, *, confirm: bool = False, request_id: str | None = None) -> Window:
     """Drop a window's excerpts. What was built on it stays, and shows its source as `deleted`.
 
