@@ -9,7 +9,7 @@ from octx_sag.indexing.jobs import Progress, run_jobs
 from octx_sag.indexing.rows import model_input, with_extraction
 from octx_sag.indexing.serving import Serving
 from octx_sag.indexing.words import split_words
-from octx_sag.providers.chat import ChatRequest, Executor, Outcome, ProviderError, json_answer
+from octx_sag.providers.chat import ChatModel, ChatRequest, Executor, Outcome, ProviderError, json_answer
 from octx_sag.providers.retries import with_retries
 from octx_sag.storage import enrichments, index
 
@@ -56,7 +56,7 @@ def read_events(answer: str, passage: str) -> Events:
     Raises:
         ValueError: The answer is not JSON of the shape that was asked for, or none of its events is left.
     """
-    match json_answer(answer):
+    match json_answer(answer, ("events",)):
         case {"events": list(claimed)}:
             # Small models repeat themselves.
             events, spelled = [*{repr(event): event for event in map(_event, claimed)}.values()], _letters(passage)
@@ -97,7 +97,6 @@ class _Extractor:
     def __init__(self, model: Executor) -> None:
         self.failures: list[str] = []
         self._model = model
-        self._takes_schema = True
         self._unanswered = 0
         self._has_succeeded = False
 
@@ -118,12 +117,7 @@ class _Extractor:
 
     def _ask(self, passage: str) -> Outcome:
         messages = [{"role": "system", "content": _PROMPT}, {"role": "user", "content": passage}]
-        with_schema = self._takes_schema
-        outcome = self._model.execute(ChatRequest(messages, _SCHEMA if with_schema else None))
-        if with_schema and outcome.http_status in (400, 422):
-            # Some servers know no JSON Schema. The prompt says the same in words.
-            outcome = self._model.execute(ChatRequest(messages))
-            self._takes_schema &= outcome.http_status != 200
+        outcome = self._model.execute(ChatRequest(messages, _SCHEMA))
         try:
             if outcome.status == "completed":
                 read_events(outcome.text or "", passage)
@@ -132,13 +126,13 @@ class _Extractor:
         return outcome
 
 
-def extract_chunks(serving: Serving, model: Executor, concurrency: int) -> None:
+def extract_chunks(serving: Serving, model: ChatModel, concurrency: int) -> None:
     """Link every chunk to its extraction, and ask the model only for those that are not cached.
 
     Raises:
         ProviderError: Some chunks have none. Those that do are saved.
     """
-    name, extractor = f"{_VERSION}:{model.model}", _Extractor(model)
+    name, extractor = f"{_VERSION}:{model.model}", _Extractor(model.patiently())
     with serving.read() as db:
         missing = enrichments.unextracted(db, serving.key, name)
         cached = {read: enrichments.extraction_of(db, serving.key, name, read) for read in missing}

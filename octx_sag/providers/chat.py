@@ -1,7 +1,8 @@
-"""The language model: a port that sends exactly once, and its OpenAI-compatible implementation."""
+"""The language model: a port that runs a request at most once, and its OpenAI-compatible implementation."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any, Protocol, Self
@@ -9,8 +10,17 @@ from typing import Any, Protocol, Self
 import jiter
 
 from octx_sag.providers.endpoint import Endpoint, Outcome, ProviderError, Status
+from octx_sag.providers.replies import ReasoningFilter, json_answer, without_reasoning
 
 __all__ = ["ChatModel", "ChatRequest", "Executor", "Outcome", "ProviderError", "configured_model", "json_answer"]
+
+# Parameters that some servers refuse, each with the words by which a refusal names it. The schema comes last.
+_OPTIONAL = {
+    "max_tokens": ("max_completion_tokens",),
+    "temperature": ("temperature",),
+    "stream_options": ("stream_options", "include_usage"),
+    "response_format": ("response_format", "json_schema", "grammar"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,7 @@ class ChatRequest:
     Attributes:
         messages: OpenAI chat messages: `{"role", "content"}`.
         schema: A JSON Schema that the answer should follow. Not every server holds the model to it.
-        max_tokens: Local servers know the limit by this name, and reasoning models only by the next.
+        max_tokens: Local servers know the limit by this name. It is renamed for one that knows only the next.
     """
 
     messages: Sequence[Mapping[str, Any]]
@@ -47,44 +57,95 @@ class Executor(Protocol):
         """The model's name."""
 
     def execute(self, request: ChatRequest) -> Outcome:
-        """Send `request` exactly once. A failure is an outcome too, and is neither raised nor retried."""
+        """Have `request` run at most once. A failure is an outcome too, and is neither raised nor retried."""
 
 
 class ChatModel:
-    """The `Executor` for an OpenAI-compatible endpoint. Threads may share it."""
+    """The `Executor` for an OpenAI-compatible endpoint. Threads may share it.
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    A request that the server turns away for one of its parameters has not run. It is sent again without that one.
+
+    Args:
+        patient: Also wait out a rate limit. For work that nobody is waiting on.
+    """
+
+    def __init__(self, endpoint: Endpoint, *, patient: bool = False) -> None:
         self.model, self.concurrency = endpoint.model, endpoint.concurrency
-        self._endpoint = endpoint
+        self._endpoint, self._patient = endpoint, patient
+        self._unsupported: set[str] = set()
+
+    def patiently(self) -> "ChatModel":
+        """The same model, waiting out rate limits."""
+        return ChatModel(self._endpoint, patient=True)
 
     def execute(self, request: ChatRequest) -> Outcome:
-        """Send `request` exactly once. A failure is an outcome too, and is neither raised nor retried."""
-        body = self._body(request)
-        outcome = self._endpoint.send(lambda client: client.chat.completions.with_raw_response.create(**body))
-        return _read_completion(outcome) if outcome.status == "completed" else outcome
+        """Have `request` run at most once. A failure is an outcome too, and is neither raised nor retried."""
+        wanted, avoided = self._body(request), set(self._unsupported)
+        while True:
+            outcome = self._complete(_adapted(wanted, avoided))
+            if not (refused := _refused_parameter(outcome, wanted.keys() - avoided)):
+                return self._settled(outcome, wanted, avoided)
+            avoided.add(refused)
 
     def stream(self, request: ChatRequest) -> Iterator[str | Outcome]:
-        """Send `request` exactly once. Yield each piece of text as it comes, then the `Outcome`, failed or not."""
+        """Like `execute`, but yield each piece of text as it comes, and then the `Outcome`, failed or not."""
+        wanted = self._body(request) | {"stream_options": {"include_usage": True}}
+        avoided = set(self._unsupported)
+        while True:
+            outcome = yield from self._pieces(_adapted(wanted, avoided))
+            if not (refused := _refused_parameter(outcome, wanted.keys() - avoided)):
+                yield self._settled(outcome, wanted, avoided)
+                return
+            avoided.add(refused)
+
+    def _settled(self, outcome: Outcome, wanted: dict[str, Any], avoided: set[str]) -> Outcome:
+        # Only success shows that the parameter was to blame.
+        if outcome.http_status == 200:
+            self._unsupported |= avoided
+        return replace(outcome, adapted=sorted(avoided & wanted.keys()) or None)
+
+    def _complete(self, body: dict[str, Any]) -> Outcome:
+        outcome = self._endpoint.send(
+            lambda client: client.chat.completions.with_raw_response.create(**body), patient=self._patient
+        )
+        return _read_completion(outcome) if outcome.status == "completed" else outcome
+
+    def _pieces(self, body: dict[str, Any]) -> Generator[str, None, Outcome]:
         import openai
 
         text, refusal, finish_reason, usage = "", "", None, None
+        reasoning = ReasoningFilter()
         try:
-            with self._endpoint.client.chat.completions.create(**self._body(request), stream=True) as events:
-                for event in events:
-                    usage = event.usage.to_dict() if event.usage else usage
-                    for choice in event.choices or ():
-                        finish_reason = choice.finish_reason or finish_reason
-                        refusal += getattr(choice.delta, "refusal", None) or ""
-                        if piece := getattr(choice.delta, "content", None):
-                            text += piece
-                            yield piece
-        except openai.APIError as error:
-            yield replace(self._endpoint.failure(error), text=text or None)
+            for event in self._events(body):
+                usage = event.usage.to_dict() if event.usage else usage
+                for choice in event.choices or ():
+                    finish_reason = choice.finish_reason or finish_reason
+                    refusal += getattr(choice.delta, "refusal", None) or ""
+                    if piece := reasoning.passed(_text_of(getattr(choice.delta, "content", None)) or ""):
+                        text += piece
+                        yield piece
+        except (openai.APIError, ProviderError, TimeoutError) as error:
+            return replace(self._endpoint.failure(error, self._endpoint.timeout), text=text or None)
         except json.JSONDecodeError:
-            yield Outcome("unreadable", text or None, "an event was not JSON")
-        else:
-            status = _status(finish_reason, refusal) if finish_reason else "cut_off"
-            yield Outcome(status, text, refusal or None, finish_reason, self.model, usage, http_status=200)
+            return Outcome("unreadable", text or None, "an event was not JSON")
+        if piece := reasoning.rest():
+            text += piece
+            yield piece
+        status = _status(finish_reason, refusal) if finish_reason else "cut_off"
+        answer = without_reasoning(text)
+        return Outcome(status, answer, refusal or None, finish_reason, self.model, usage, http_status=200)
+
+    def _events(self, body: dict[str, Any]) -> Iterator[Any]:
+        from octx_sag.providers.connections import finish_within
+
+        client, seconds = self._endpoint.client, self._endpoint.timeout
+        deadline = time.monotonic() + seconds
+        events = finish_within(client.chat.completions.create(**body, stream=True), seconds)
+        try:
+            while (event := finish_within(anext(events, None), deadline - time.monotonic())) is not None:
+                yield event
+        finally:
+            finish_within(events.close(), seconds)
 
     def _body(self, request: ChatRequest) -> dict[str, Any]:
         body = {
@@ -97,6 +158,25 @@ class ChatModel:
             and {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}},
         }
         return {name: value for name, value in body.items() if value is not None}
+
+
+def _adapted(body: dict[str, Any], avoided: set[str]) -> dict[str, Any]:
+    kept = {name: value for name, value in body.items() if name not in avoided}
+    if "max_tokens" in avoided and "max_tokens" in body:
+        kept.setdefault("max_completion_tokens", body["max_tokens"])
+    return kept
+
+
+def _refused_parameter(outcome: Outcome, sent: set[str]) -> str | None:
+    if outcome.http_status not in (400, 422, 500, 501):
+        return None
+    for name, words in _OPTIONAL.items():
+        if name in sent and any(word in (outcome.raw or "") for word in words):
+            return name
+    # Not every server says what it does not know. The prompt gives the schema in words too.
+    if outcome.http_status in (400, 422) and "response_format" in sent:
+        return "response_format"
+    return None
 
 
 def configured_model() -> ChatModel | None:
@@ -113,18 +193,6 @@ def configured_model() -> ChatModel | None:
 _model_at = lru_cache(maxsize=2)(ChatModel)
 
 
-def json_answer(text: str) -> Any:
-    """Parse an answer as strict JSON, inside the code fence that models like to add or without one.
-
-    Raises:
-        ValueError: It is not JSON.
-    """
-    text = text.strip()
-    if text.startswith("```") and text.endswith("```"):
-        text = text.partition("\n")[2].removesuffix("```")
-    return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
-
-
 def _read_completion(outcome: Outcome) -> Outcome:
     try:
         body = jiter.from_json((outcome.raw or "").encode(), allow_inf_nan=False)
@@ -132,19 +200,26 @@ def _read_completion(outcome: Outcome) -> Outcome:
         body = None
     match body:
         case {"choices": [{"message": dict() as message} as choice, *_]}:
-            text, refusal = _only(str, message.get("content")), _only(str, message.get("refusal"))
+            text, refusal = _text_of(message.get("content")), _only(str, message.get("refusal"))
             finish_reason = _only(str, choice.get("finish_reason"))
             status = _status(finish_reason, refusal)
             return replace(
                 outcome,
                 status="unreadable" if status == "completed" and text is None else status,
-                text=text,
+                text=text and without_reasoning(text),
                 detail=refusal,
                 finish_reason=finish_reason,
                 model=_only(str, body.get("model")),
                 usage=_only(dict, body.get("usage")),
             )
     return replace(outcome, status="unreadable", detail="not a chat completion")
+
+
+def _text_of(content: object) -> str | None:
+    # Mistral's reasoning models answer in parts, of which those of the type `thinking` have no `text`.
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if isinstance(part, dict) and _only(str, part.get("text")))
+    return content if isinstance(content, str) else None
 
 
 def _status(finish_reason: str | None, refusal: str | None) -> Status:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -16,12 +17,31 @@ if TYPE_CHECKING:
     import openai
 
 Status = Literal["completed", "refused", "cut_off", "unreadable", "http_error", "timeout", "connection_error"]
+Call = Callable[["openai.AsyncOpenAI"], Awaitable[Any]]
+
+# The client waits as `Retry-After` says, else up to 8 seconds a time. This many waits outlast a limit by the minute.
+RATE_LIMIT_RETRIES = 14
+_RATE_LIMIT_SECONDS = 300
+_LONGEST_RETRY_AFTER = 120
 
 
 class ProviderError(SagError):
     """A language model or an embedder gave no usable answer."""
 
     code = "OCTX_SAG_PROVIDER"
+
+
+class TextsRefused(ProviderError):
+    """An embedder that works takes some texts in no form.
+
+    Attributes:
+        causes: For each of those, by its place in the call.
+        vectors: The same, for each of the others.
+    """
+
+    def __init__(self, causes: dict[int, str], vectors: dict[int, Any]) -> None:
+        super().__init__(next(iter(causes.values())))
+        self.causes, self.vectors = causes, vectors
 
 
 @dataclass(frozen=True)
@@ -34,6 +54,7 @@ class Outcome:
         detail: The model's refusal, or the error.
         raw: The response's body.
         retry_after: The seconds that the server asked us to wait.
+        adapted: The parameters that the server refused, and that were left out or renamed for it.
     """
 
     status: Status
@@ -45,6 +66,7 @@ class Outcome:
     http_status: int | None = None
     retry_after: float | None = None
     raw: str | None = None
+    adapted: list[str] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The outcome as JSON values."""
@@ -57,9 +79,9 @@ class Outcome:
 
     @property
     def transient(self) -> bool:
-        """Whether the same call may succeed later."""
+        """Whether the same call may succeed in a moment. A rate limit takes longer: see `Endpoint.send`."""
         if self.status == "http_error":
-            return self.http_status in (408, 409, 429) or (self.http_status or 0) >= 500
+            return self.http_status in (408, 409) or (self.http_status or 0) >= 500
         return self.status in ("timeout", "connection_error", "unreadable")
 
     def describe(self) -> str:
@@ -111,39 +133,59 @@ class Endpoint:
         return cls(url, model, key, seconds, int(calls or cls.concurrency))
 
     @cached_property
-    def client(self) -> openai.OpenAI:
-        """A client that sends each request once: it neither retries nor follows a redirect."""
-        import openai
+    def client(self) -> openai.AsyncOpenAI:
+        """A client that sends each request once: it neither retries nor follows a redirect.
 
-        # Whatever is left unsaid here is filled from OPENAI_*, which was meant for another server.
-        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
-        headers: dict[str, Any] = dict.fromkeys(("OpenAI-Organization", "OpenAI-Project", *custom), openai.Omit())
-        needed = {"Authorization": f"Bearer {self.key or 'none'}", "Content-Type": "application/json"}
-        return openai.OpenAI(
-            base_url=self.url,
-            api_key=self.key or "none",
-            timeout=self.timeout,
-            max_retries=0,
-            default_headers=headers | needed,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
-        )
-
-    def send(self, call: Callable[[openai.OpenAI], Any]) -> Outcome:
-        """Make one `with_raw_response` call. A body that arrives is `completed`, and is left for the caller to read."""
-        import openai
+        Raises:
+            ProviderError: The proxy settings cannot be used.
+        """
+        from octx_sag.providers.connections import new_client
 
         try:
-            response = call(self.client).http_response
-        except openai.APIError as error:
-            return self.failure(error)
-        return Outcome("completed", http_status=response.status_code, raw=response.text)
+            return new_client(self.url, self.key, self.timeout)
+        except (ImportError, ValueError):
+            # The library's message would show the proxy's address, which may hold a password.
+            raise ProviderError(
+                "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY names a proxy that cannot be used; "
+                "write it as http://, https:// or socks5://"
+            ) from None
 
-    def failure(self, error: openai.APIError) -> Outcome:
-        """The outcome that the client's exception stands for."""
+    def send(self, call: Call, *, seconds: float | None = None, patient: bool = False) -> Outcome:
+        """Make one `with_raw_response` call. A body that arrives is `completed`, and is left for the caller to read.
+
+        Args:
+            seconds: The deadline for the whole answer, in place of `timeout`.
+            patient: Wait out a rate limit, and send again.
+        """
+        outcome = self._send(call, seconds or self.timeout)
+        pause = outcome.retry_after or 0.5
+        # OpenAI also answers 429 to an account with no credit, which no wait mends.
+        is_limited = outcome.http_status == 429 and "insufficient_quota" not in (outcome.raw or "")
+        if not (patient and is_limited and pause <= _LONGEST_RETRY_AFTER):
+            return outcome
+        time.sleep(pause)
+        # The client retries every kind of failure alike, so it takes over only once a rate limit was met.
+        return self._send(
+            lambda client: call(client.with_options(max_retries=RATE_LIMIT_RETRIES)), self.timeout + _RATE_LIMIT_SECONDS
+        )
+
+    def _send(self, call: Call, seconds: float) -> Outcome:
         import openai
 
-        if isinstance(error, openai.APITimeoutError):
-            return Outcome("timeout", detail=f"no answer in {self.timeout:g} s")
+        from octx_sag.providers.connections import finish_within
+
+        try:
+            response = finish_within(call(self.client), seconds).http_response
+        except (openai.APIError, ProviderError, TimeoutError) as error:
+            return self.failure(error, seconds)
+        return Outcome("completed", http_status=response.status_code, raw=response.text)
+
+    def failure(self, error: Exception, seconds: float) -> Outcome:
+        """The outcome that an exception stands for, in a call that had `seconds`."""
+        import openai
+
+        if isinstance(error, openai.APITimeoutError | TimeoutError):
+            return Outcome("timeout", detail=f"no whole answer in {seconds:g} s")
         if isinstance(error, openai.APIStatusError):
             message = error.body.get("message") if isinstance(error.body, dict) else None
             return Outcome(
@@ -153,11 +195,11 @@ class Endpoint:
                 retry_after=_seconds(error.response.headers.get("retry-after", "")),
                 raw=self._redact(error.response.text),
             )
-        return Outcome("connection_error", detail=self._redact(str(error.__cause__ or error)))
+        return Outcome("connection_error", detail=self._redact(str(error.__cause__ or "") or str(error)))
 
     def _redact(self, text: str) -> str:
         # Servers quote the key that they reject.
-        text = text.replace(self.url.rstrip("/"), "[endpoint]")
+        text = text.replace(self.url.partition("?")[0].rstrip("/"), "[endpoint]")
         return text.replace(self.key, "[key]") if self.key else text
 
 

@@ -1,4 +1,4 @@
-"""Bounded retries, for calls that are safe to repeat."""
+"""A few quick retries, for calls that are safe to repeat. Rate limits are waited out in `Endpoint.send`."""
 
 import random
 import time
@@ -11,11 +11,11 @@ _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 30
 
 
-def with_retries(send: Callable[[], Outcome]) -> Outcome:
-    """Call `send` until its outcome is not transient, at most `ATTEMPTS` times, and return the last outcome."""
+def with_retries(send: Callable[[], Outcome], is_final: Callable[[Outcome], bool] = lambda _: False) -> Outcome:
+    """Call `send` until its outcome is final or not transient, at most `ATTEMPTS` times, and return the last one."""
     for attempt in range(ATTEMPTS - 1):
         outcome = send()
-        if not outcome.transient:
+        if is_final(outcome) or not outcome.transient:
             return outcome
         # The jitter keeps concurrent callers from coming back together.
         pause = outcome.retry_after or _FIRST_PAUSE_SECONDS * 2**attempt * random.uniform(0.5, 1)

@@ -32,6 +32,7 @@ class Reply:
     body: bytes | None = None  # sent as it is, in place of a well-formed body
     hang: bool = False  # wait for `release()` before answering
     drop: bool = False  # close the connection without answering
+    trickle: bool = False  # send a space now and then, and never the body
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Call:
     path: str
     headers: dict  # names in lower case
     body: dict
+    query: str = ""
 
     @property
     def prompt(self):
@@ -58,6 +60,7 @@ class StubServer:
     def __init__(self):
         self.calls = []
         self.default = "OK"
+        self.default_embedding = Reply()  # the same for embedding calls
         self.embed = bag_of_words
         self._scripts = {"completions": deque(), "embeddings": deque()}
         self._arrived = threading.Condition()
@@ -108,7 +111,7 @@ class StubServer:
         with self._arrived:
             self.calls.append(call)
             script = self._scripts[kind]
-            reply = script.popleft() if script else self.default if kind == "completions" else Reply()
+            reply = script.popleft() if script else self.default if kind == "completions" else self.default_embedding
             self._arrived.notify_all()
         if callable(reply):
             reply = reply(call)
@@ -126,7 +129,8 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, request)
+        path, _, query = self.path.partition("?")
+        call = Call(path, {name.lower(): value for name, value in self.headers.items()}, request, query)
         reply = self.server.stub._reply_to(call)
         if reply.drop:
             return
@@ -135,11 +139,15 @@ class _Handler(BaseHTTPRequestHandler):
         if body is None:
             body = (_events(request, reply) if streamed else json.dumps(self._answer(request, reply))).encode()
         headers = {"Content-Type": "text/event-stream" if streamed else "application/json", "Content-Length": len(body)}
+        if reply.trickle:
+            headers["Content-Length"] = 10**9
         with suppress(ConnectionError):  # the client timed out, or was killed
             self.send_response(reply.status)
             for name, value in (headers | reply.headers).items():
                 self.send_header(name, str(value))
             self.end_headers()
+            while reply.trickle and not self.server.stub._released.wait(0.02):
+                self.wfile.write(b" ")
             self.wfile.write(body)
 
     def _answer(self, request, reply):

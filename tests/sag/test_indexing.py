@@ -7,6 +7,7 @@ import pytest
 
 from octx_sag.installation.catalog import describe_installation
 from octx_sag.installation.install import import_octx, reindex, rollback
+from octx_sag.providers.endpoint import RATE_LIMIT_RETRIES
 from octx_sag.providers.retries import ATTEMPTS
 from octx_sag.search.pipeline import search
 from tests.sag.packages import FACTS, PAGES, extraction, found, start
@@ -128,7 +129,7 @@ def test_a_passing_failure_is_retried(home, publisher, llm, embeddings, failure)
 @pytest.mark.parametrize(
     ("failure", "calls", "reason"),
     [
-        (Reply(status=429, headers=SOON), ATTEMPTS, "HTTP 429"),
+        (Reply(status=429, headers=SOON), RATE_LIMIT_RETRIES + 2, "HTTP 429"),
         (Reply(hang=True), ATTEMPTS, "timed out"),
         (Reply("Sure! Here are the events"), ATTEMPTS, "unreadable"),
         (Reply('{"events": [{"title": 1}]}'), ATTEMPTS, "unreadable"),

@@ -20,7 +20,8 @@ _SETTINGS = {
     "password": re.compile(
         r"(?:passw(?:or)?d|secret|(?:api|access|secret)[_-]?key|(?:api|access|auth|refresh|bot)[_-]?token"
         r"|(?-i:_TOKEN))"
-        r"""(?:\\?["'])?(?: ?[:=] ?| is )(?:\\?["'`])?(?P<secret>[\w+/=@#%!~^&*-]{10,})(?![\w+/=@#%!~^&*(\[:…-]|\.[\w.])""",
+        r"""(?:\\?["'])?(?: ?[:=] ?| is )(?:\\?["'`])?"""
+        r"""(?P<secret>[\w+/=@#%!~^&*-]{10,})(?![\w+/=@#%!~^&*(\[:…-]|\.[\w.])""",
         re.IGNORECASE | re.ASCII,
     ),
 }
