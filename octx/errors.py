@@ -109,3 +109,33 @@ class OutputExistsError(OctxError):
     """The output holds something other than this Package."""
 
     code = "OCTX_OUTPUT_EXISTS"
+
+
+class SourceError(OctxError):
+    """A source or a feed cannot be reached, read or written. Trying again may help."""
+
+    code = "OCTX_SOURCE_UNAVAILABLE"
+
+
+class ReleaseNotFoundError(OctxError):
+    """The source was read, and has no Release in the range."""
+
+    code = "OCTX_RELEASE_NOT_FOUND"
+
+
+class SourceRefusedError(OctxError):
+    """A source gave something other than what it promised, or than what was asked for."""
+
+    code = "OCTX_SOURCE_REFUSED"
+
+
+class PushRefusedError(OctxError):
+    """The feed holds another Asset, or other content under this version."""
+
+    code = "OCTX_RELEASE_CONFLICT"
+
+
+class SignatureError(OctxError):
+    """The signature is missing, does not fit the Package, or was made by a key that is not listed."""
+
+    code = "OCTX_SIGNATURE_INVALID"

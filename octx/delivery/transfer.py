@@ -1,0 +1,58 @@
+"""Copy bytes that are not trusted yet: never more than a cap, and checked against what was promised."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from octx.delivery.releases import ListedFile
+from octx.errors import OctxError, SourceRefusedError
+from octx.payloads import Progress
+
+BLOCK_SIZE = 2**20
+
+
+@dataclass(frozen=True)
+class Cap:
+    """The most bytes to accept, and what to raise if there are more."""
+
+    size: int
+    error: OctxError
+
+    def check(self, size: int) -> None:
+        """Raise the error if `size` is too much."""
+        if size > self.size:
+            raise self.error
+
+
+def fixed_cap(size: int, name: str, location: str) -> Cap:
+    """The cap on a small file, which no option raises."""
+    return Cap(size, SourceRefusedError(f"{name} is larger than the {size:,} bytes allowed for it", path=location))
+
+
+def file_blocks(path: Path) -> Iterator[bytes]:
+    """A local file, a block at a time."""
+    with open(path, "rb") as file:
+        while block := file.read(BLOCK_SIZE):
+            yield block
+
+
+def copy_capped(
+    blocks: Iterable[bytes], target: BinaryIO, cap: Cap, progress: Progress | None = None, total: int = 0
+) -> None:
+    """Replace what `target` holds with the blocks."""
+    target.seek(0)
+    target.truncate()
+    for block in blocks:
+        cap.check(target.tell() + len(block))
+        target.write(block)
+        if progress and total:
+            progress(len(block), total)
+
+
+def describe(name: str, file: BinaryIO) -> ListedFile:
+    """A file's size and digest, as a feed lists them."""
+    file.seek(0)
+    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return ListedFile(name, file.tell(), f"sha256:{digest}")
