@@ -13,9 +13,18 @@ from octx.errors import (
     OctxIntegrityError,
     OctxSecurityError,
     OctxValidationError,
+    SignatureError,
+    SourceRefusedError,
 )
 
-_INVALID = (OctxValidationError, OctxFormatError, OctxSecurityError, OctxIntegrityError)
+_INVALID = (
+    OctxValidationError,
+    OctxFormatError,
+    OctxSecurityError,
+    OctxIntegrityError,
+    SignatureError,
+    SourceRefusedError,
+)
 
 
 def run(arguments: list[str]) -> int:

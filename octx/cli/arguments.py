@@ -37,6 +37,10 @@ def _rules(parser: _Parser) -> None:
     parser.add_argument("--rules", choices=("core", "sag"), help=text)
 
 
+def _signers(parser: _Parser) -> None:
+    parser.add_argument("--signers", metavar="FILE", help="need a signature by a key in this allowed_signers file")
+
+
 def _output(parser: _Parser, *, required: bool = False) -> None:
     text = "the .octx file to write" + ("" if required else " (default: NAME-VERSION.octx)")
     parser.add_argument("-o", "--output", metavar="FILE", required=required, help=text)
@@ -113,6 +117,26 @@ def _decode(parser: _Parser) -> None:
     _rules(parser)
 
 
+def _sign(parser: _Parser) -> None:
+    _package(parser)
+    text = "an OpenSSH private key, or the public half of one that ssh-agent holds"
+    parser.add_argument("--key", metavar="KEYFILE", required=True, help=text)
+    _rules(parser)
+
+
+def _push(parser: _Parser) -> None:
+    _package(parser)
+    parser.add_argument("feed", metavar="FEED", help="a folder, or oci://HOST/REPOSITORY")
+    _rules(parser)
+
+
+def _pull(parser: _Parser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a feed's folder or URL, oci://HOST/REPOSITORY, or a Package")
+    parser.add_argument("--version", metavar="RANGE", help="such as ^1.2 or 1.2.3 (default: the highest)")
+    _signers(parser)
+    _output(parser)
+
+
 # Each command's grammar, purpose and example.
 COMMANDS: dict[str, tuple[Callable[[_Parser], None], str, str]] = {
     "create": (
@@ -128,6 +152,9 @@ COMMANDS: dict[str, tuple[Callable[[_Parser], None], str, str]] = {
     "repack": (_repack, "Write a clean archive with the same Package Digest.", "rezipped.zip -o docs-1.0.0.octx"),
     "recover": (_recover, "Save an invalid Package's pages as a Derived Asset.", "broken.octx rescued -o rescued.octx"),
     "decode": (_decode, "Print a Package's conversations as JSON.", "chats.octx --conversations"),
+    "sign": (_sign, "Sign a Package with an SSH key.", "docs-1.0.0.octx --key ~/.ssh/release"),
+    "push": (_push, "Publish a Package, with its signature and vectors, in a feed.", "docs-1.0.0.octx site/docs"),
+    "pull": (_pull, "Fetch a Release, and verify it.", "https://example.com/docs --version ^1.2 --signers signers"),
 }
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -13,22 +12,12 @@ from octx.cli import text
 from octx.cli.console import Console
 from octx.errors import OctxError, OctxUsageError
 from octx.format.limits import ArchiveLimits
+from octx.limit_options import parse_limits
 from octx.terminal import printable, printable_line
-
-_UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
 
 
 def _limits(options: Namespace) -> ArchiveLimits:
-    values = {}
-    for name, value in options.limit:
-        field = "max_" + name.replace("-", "_").removeprefix("max_")
-        if field not in ArchiveLimits.__dataclass_fields__:
-            names = ", ".join(known.removeprefix("max_") for known in ArchiveLimits.__dataclass_fields__)
-            raise OctxUsageError(f"there is no limit {name!r}; the limits are {names}")
-        if not (number := re.fullmatch(r"([0-9]{1,20})(?:([KMGT])(?:iB)?)?", re.sub("[,_]", "", value))):
-            raise OctxUsageError(f"the limit {name} needs a whole number, such as 5000 or 32GiB, not {value!r}")
-        values[field] = int(number[1]) * _UNITS[number[2] or ""]
-    return ArchiveLimits(**values)
+    return parse_limits(options.limit)
 
 
 def _json_list(file: str | None) -> list[Any]:
@@ -151,4 +140,33 @@ def decode(options: Namespace, console: Console) -> int:
         lambda: conversations,
         lambda _: [readable if printable(readable) == readable else json.dumps(conversations, indent=2)],
     )
+    return 0
+
+
+def sign(options: Namespace, console: Console) -> int:
+    result = octx.sign_octx(
+        options.package, options.key, limits=_limits(options), rules=options.rules, progress=console.progress
+    )
+    console.show(result.to_dict, lambda paint: text.signed(result, paint))
+    return 0
+
+
+def push(options: Namespace, console: Console) -> int:
+    result = octx.push_octx(
+        options.package, options.feed, limits=_limits(options), rules=options.rules, progress=console.progress
+    )
+    console.show(result.to_dict, lambda paint: text.pushed(result, paint))
+    return 0
+
+
+def pull(options: Namespace, console: Console) -> int:
+    result = octx.pull_octx(
+        options.source,
+        version=options.version,
+        signers=options.signers,
+        output=options.output,
+        limits=_limits(options),
+        progress=console.progress,
+    )
+    console.show(result.to_dict, lambda paint: text.pulled(result, paint))
     return 0

@@ -34,7 +34,7 @@ class Console:
         self.as_json = as_json
         self.progress = self._advance if sys.stderr.isatty() and not as_json else None
         self._bar: Any = None
-        self._done, self._start = 0, time.monotonic()
+        self._done, self._total, self._start = 0, 0, time.monotonic()
 
     def __enter__(self) -> Self:
         return self
@@ -63,6 +63,10 @@ class Console:
             _write(sys.stderr, "\n".join(describe_issues(report.issues, paint)))
 
     def _advance(self, count: int, total: int) -> None:
+        if total != self._total:  # the next file of a download
+            self._done, self._total = 0, total
+            if self._bar is not None:
+                self._bar.reset(total)
         self._done += count
         if self._bar is None and time.monotonic() - self._start > _SECONDS_BEFORE_BAR:
             self._start = float("inf")  # another thread may get here while this one imports

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from octx.terminal import printable, printable_line
 
 if TYPE_CHECKING:
-    from octx import CreateResult, PackageDiff
+    from octx import CreateResult, FetchedRelease, PackageDiff, PushResult, SignResult
     from octx.cli.console import Paint
 
 _LISTED = 8
@@ -119,3 +119,40 @@ def differences(diff: PackageDiff, paint: Paint) -> Iterator[str]:
     for entry in diff.documents["edited"]:
         for line in printable(entry.get("diff", "")).splitlines():
             yield paint(line, _DIFF_COLOURS[line[0]]) if line[:1] in _DIFF_COLOURS else line
+
+
+def signed(result: SignResult, paint: Paint) -> Iterator[str]:
+    """What `sign` wrote."""
+    yield f"{paint('signed', 'green')} with the key {result.signer}: {shown(result.signature)}"
+    yield f"Package Digest: {result.package_digest}"
+
+
+def pushed(result: PushResult, paint: Paint) -> Iterator[str]:
+    """What `push` published."""
+    release, feed = printable_line(f"{result.release.name} {result.release.version}"), printable_line(result.feed)
+    yield from _notes(result.notes, paint)
+    if result.added:
+        yield f"{paint('pushed', 'green')} {release} to {feed}: {', '.join(result.added)}"
+    else:
+        yield f"{feed} has {release} already; nothing changed"
+    yield f"Package Digest: {result.release.package_digest}"
+    if not result.signed:
+        yield "It is not signed. To add a signature, run `octx sign` and push again."
+
+
+def pulled(result: FetchedRelease, paint: Paint) -> Iterator[str]:
+    """What `pull` fetched, and how far to trust it."""
+    release = printable_line(f"{result.release.name} {result.release.version}")
+    yield from _notes(result.notes, paint)
+    yield f"{paint('pulled', 'green')} {release} to {shown(result.path)}"
+    yield f"Package Digest: {result.release.package_digest}"
+    if result.signer is None:
+        yield "It is not signed."
+    elif result.signer.principal is None:
+        yield f"Signed by the key {result.signer}. To check whose key that is, give --signers."
+    else:
+        yield printable_line(f"Signed by {result.signer}")
+
+
+def _notes(notes: tuple[str, ...], paint: Paint) -> Iterator[str]:
+    return (f"{paint('note', 'yellow')}: {printable_line(note)}" for note in notes)

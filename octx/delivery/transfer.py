@@ -54,5 +54,5 @@ def copy_capped(
 def describe(name: str, file: BinaryIO) -> ListedFile:
     """A file's size and digest, as a feed lists them."""
     file.seek(0)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     return ListedFile(name, file.tell(), f"sha256:{digest}")
