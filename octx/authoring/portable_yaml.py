@@ -18,12 +18,12 @@ def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
     if not needs_stand_ins(text) or _is_yaml_1_1(text):
         return header
     edits = []
-    for event in header.events:
-        if type(event) is yaml.ScalarEvent:
-            start = event.start_mark.index
-            written = text[start : event.end_mark.index].rstrip(" \t\r\n")
-            if needs_stand_ins(f" {written}"):
-                edits.append((start, start + len(written), yaml_text.quoted(event.value)))
+    scalars: list[Any] = [event for event in header.events if type(event) is yaml.ScalarEvent]
+    for scalar in scalars:
+        start = scalar.start_mark.index
+        written = text[start : scalar.end_mark.index].rstrip(" \t\r\n")
+        if needs_stand_ins(f" {written}"):
+            edits.append((start, start + len(written), yaml_text.quoted(scalar.value)))
     # Any that are left lie in comments.
     text = re.sub(f"[{OLD_LINE_ENDS}]", " ", yaml_text.apply(text, edits))
     events: list[Any] = []
