@@ -5,10 +5,11 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from octx.errors import OctxError, OctxUsageError, SignatureError
+from octx.errors import OctxUsageError, SignatureError
+from octx.format.report import ValidationIssue, ValidationReport
 
 NAMESPACE = "octx"
 MAX_SIGNATURE_SIZE = 64 * 1024
@@ -105,6 +106,19 @@ def verify_signature(
     return Signer(fingerprint[0], principal)
 
 
+def require_signer(report: ValidationReport, package: Path, signers: str | os.PathLike[str]) -> ValidationReport:
+    """The report with the Package's signer, or with an error in its format layer if that is none of `signers`."""
+    if report.package_digest is None:
+        return report
+    try:
+        signer = verify_signature(report.package_digest, signature_beside(package), signers=signers)
+    except SignatureError as error:
+        issue = ValidationIssue(error.code, "error", error.message, signature_beside(package).name)
+        layer = replace(report.format, valid=False, issues=(issue, *report.format.issues))
+        return replace(report, format=layer, package_digest=None)
+    return replace(report, signer=signer)
+
+
 def read_signers(signers: str | os.PathLike[str]) -> str:
     """The text of an `allowed_signers` file. Raises `OctxUsageError` if it lists nobody."""
     path = os.path.expanduser(signers)
@@ -135,7 +149,7 @@ def _keygen(*arguments: str | Path, text: str | None = "") -> subprocess.Complet
         return subprocess.run(command, input=text, capture_output=True, encoding="utf-8", errors="replace")
     except FileNotFoundError:
         message = "signatures need `ssh-keygen`; install OpenSSH 8.2 or later"
-        raise OctxError(message, code="OCTX_SSH_KEYGEN_MISSING") from None
+        raise OctxUsageError(message, code="OCTX_SSH_KEYGEN_MISSING") from None
 
 
 def _last_line(text: str) -> str:

@@ -1,12 +1,13 @@
 """`open_source`: tell from a location which kind of source it is."""
 
+import importlib.util
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from octx.delivery.feed_index import INDEX
 from octx.delivery.local_sources import FolderFeed, PackageSource
-from octx.delivery.locations import Location, check_url, is_remote
+from octx.delivery.locations import Location, check_url, is_remote, public_location
 from octx.delivery.source import Source
 from octx.errors import OctxUsageError
 from octx.format.limits import ArchiveLimits
@@ -32,6 +33,8 @@ def open_source(location: Location, *, limits: ArchiveLimits | None = None, prog
         raise OctxUsageError("the source is empty; name a Package or a feed")
     if not is_remote(text):
         return _open_local(text, limits, progress)
+    if text.lower().startswith("oci://"):
+        return _open_registry(text, limits, progress)
     check_url(text)
     # The HTTP library is slow to import, and a local source does without it.
     from octx.delivery.web_sources import WebFeed, WebPackage
@@ -39,6 +42,14 @@ def open_source(location: Location, *, limits: ArchiveLimits | None = None, prog
     if urlsplit(text).path.lower().endswith(_PACKAGE_SUFFIXES):
         return WebPackage(text, limits, progress)
     return WebFeed(text, limits, progress)
+
+
+def _open_registry(location: str, limits: ArchiveLimits, progress: Progress | None) -> Source:
+    if importlib.util.find_spec("oras") is None:
+        raise OctxUsageError('a registry needs the oci extra: pip install "octx[oci]"', path=public_location(location))
+    from octx.delivery.registry import RegistryFeed
+
+    return RegistryFeed(location, limits, progress)
 
 
 def _open_local(location: str, limits: ArchiveLimits, progress: Progress | None) -> Source:
