@@ -37,6 +37,7 @@ class LinkResolver:
         read: Gives the bytes of a page, frontmatter included.
         root: The folder that `/` means. Pass `""` for the names of a source folder.
         site_url: Where the pages are published. Links that start with it are resolved too.
+        read_frontmatter: Gives a page's frontmatter, for a caller whose `read` gives only what follows it.
     """
 
     def __init__(
@@ -46,10 +47,11 @@ class LinkResolver:
         *,
         root: str = KNOWLEDGE,
         site_url: str | None = None,
+        read_frontmatter: Callable[[str], bytes] | None = None,
     ) -> None:
         self._read, self._root = read, root
         self._site = addresses.parse_site_url(site_url) if site_url else None
-        self._pages = Pages(paths, read, root, self._site.mount if self._site else "")
+        self._pages = Pages(paths, read_frontmatter or read, root, self._site.mount if self._site else "")
         self._outline = lru_cache(_OUTLINES_KEPT)(lambda path: sections.outline(read(path)))
 
     def resolve(self, page: str, target: str, *, is_wiki: bool = False) -> Target | None:

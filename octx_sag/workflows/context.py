@@ -13,9 +13,9 @@ from octx_sag.knowledge.items import Item, Label, Relation, Status
 from octx_sag.knowledge.pages import page
 from octx_sag.knowledge.yaml_text import dump_yaml
 from octx_sag.storage import items as store
-from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.relations import relations_of
+from octx_sag.storage.reuses import record_reuses
 from octx_sag.workflows.items import list_items
 
 MAX_IDS = 100
@@ -66,7 +66,7 @@ def get_topic_context(
     """
     _check_request(item_ids, recent, format)
     statuses: list[Status] = ["retained", "candidate"] if include_candidates else ["retained"]
-    with home.write() as db:
+    with home.read() as db:
         label = store.label_with_id(db, "topic", topic) or store.label_named(db, "topic", topic)
         if not label:
             raise NotFound(f"There is no topic {topic!r}.")
@@ -79,7 +79,6 @@ def get_topic_context(
         for item in items.values():
             if item.topic != label.name or item.status not in statuses:
                 raise NotFound(f"{item.knowledge_id} is not a {' or '.join(statuses)} item of {label.name!r}.")
-            store.add_reuse(db, item.head.revision_id, now())
         context = TopicContext(
             topic=label,
             items=[_context_item(db, item) for item in items.values()],
@@ -87,6 +86,7 @@ def get_topic_context(
                 r for key in items for r in relations_of(db, key) if r.source_id == key and r.target_id in items
             ],
         )
+    record_reuses(home, [item.head.revision_id for item in items.values()])
     return context.model_copy(update={"text": _text(context, format)})
 
 
