@@ -95,25 +95,34 @@ class OctxPackage:
         for records, _ in parse_jsonl(payloads_of(self).blocks(path), path, self.limits):
             yield from records
 
+    def _records(self, kind: str) -> Iterator[Record]:
+        if paths.STRUCTURE_FILES[kind] not in payloads_of(self).manifest.hashes:
+            message = (
+                f"the Package has no {kind} records, since it holds no structure; read its pages with "
+                "iter_documents(), or install it and use `octx-sag chunks`"
+            )
+            raise OctxUsageError(message, code="OCTX_NO_STRUCTURE", path=str(self.source))
+        return self.iter_jsonl(paths.STRUCTURE_FILES[kind])
+
     def iter_chunks(self) -> Iterator[Record]:
-        """The Source Chunks."""
-        return self.iter_jsonl(paths.STRUCTURE_FILES["chunk"])
+        """The Source Chunks. Like the next four, it raises `OctxUsageError` if the Package has no structure."""
+        return self._records("chunk")
 
     def iter_events(self) -> Iterator[Record]:
         """The Events."""
-        return self.iter_jsonl(paths.STRUCTURE_FILES["event"])
+        return self._records("event")
 
     def iter_entities(self) -> Iterator[Record]:
         """The Entities."""
-        return self.iter_jsonl(paths.STRUCTURE_FILES["entity"])
+        return self._records("entity")
 
     def iter_chunk_events(self) -> Iterator[Record]:
         """The relations from chunks to events."""
-        return self.iter_jsonl(paths.STRUCTURE_FILES["chunk-event"])
+        return self._records("chunk-event")
 
     def iter_event_entities(self) -> Iterator[Record]:
         """The relations from events to entities."""
-        return self.iter_jsonl(paths.STRUCTURE_FILES["event-entity"])
+        return self._records("event-entity")
 
     def iter_vector_batches(self, target: str) -> Iterator[Any]:
         """The `pyarrow.RecordBatch`es of `vectors/<target>.arrow`, one in memory at a time."""
@@ -220,6 +229,7 @@ def validate_octx(
     max_issues: int | None = None,
     rules: str | None = None,
     expect_digest: str | None = None,
+    signers: StrPath | None = None,
     progress: Progress | None = None,
 ) -> ValidationReport:
     """Apply every rule and report all that is wrong. A bad or missing Package does not raise.
@@ -228,6 +238,7 @@ def validate_octx(
         max_issues: The most issues to report. Defaults to `limits.max_issues`.
         rules: As for `open_octx`.
         expect_digest: The Package is invalid unless this is its Package Digest.
+        signers: An `allowed_signers` file. The Package is invalid unless `PACKAGE.sig` is by a key in it.
     """
     from octx.validation.run import report_of_error
 
@@ -235,7 +246,12 @@ def validate_octx(
         raise OctxUsageError("max_issues must be at least 1")
     try:
         with borrowed(package_or_source, limits, progress) as package:
-            return _validate(package, rules=rules, max_issues=max_issues, expect_digest=expect_digest)
+            report = _validate(package, rules=rules, max_issues=max_issues, expect_digest=expect_digest)
+            if signers is None:
+                return report
+            from octx.signatures import require_signer
+
+            return require_signer(report, package.source, signers)
     except OSError as error:
         path = error.filename and str(error.filename)
         return report_of_error(OctxOpenError(error.strerror or str(error), path=path), rules)

@@ -50,6 +50,9 @@ class Code(StrEnum):
     PACKAGE_DIGEST_INVALID = "PACKAGE_DIGEST_INVALID", "Write integers beyond 2^53 - 1 as strings."
     PACKAGE_DIGEST_MISMATCH = "PACKAGE_DIGEST_MISMATCH", _FETCH
     PACKAGE_DIGEST_UNEXPECTED = "PACKAGE_DIGEST_UNEXPECTED", "Fetch the Release that has the digest you expect."
+    SIGNATURE_MISSING = "SIGNATURE_MISSING", "Put the Package's .sig file beside it, or fetch both with `octx pull`."
+    SIGNATURE_INVALID = "SIGNATURE_INVALID", "Fetch the Package and its signature again."
+    SIGNER_NOT_ALLOWED = "SIGNER_NOT_ALLOWED", "If you trust that key, add it to the signers file."
     STANDARD_PATH_UNDECLARED = "STANDARD_PATH_UNDECLARED", "Declare the capability, or leave its files out."
     CAPABILITY_DECLARATION_INVALID = "CAPABILITY_DECLARATION_INVALID", 'Declare it as {"version": "0.1"}.'
     CAPABILITY_FILE_REQUIRED = "CAPABILITY_FILE_REQUIRED", "Add the file, or do not declare the capability."

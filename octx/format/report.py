@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from octx.errors import OctxError
 from octx.format.catalogue import Code
+
+if TYPE_CHECKING:
+    from octx.signatures import Signer
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class ValidationReport:
         rules: The rule set that was applied.
         package_digest: The Package Digest, if the format layer is valid.
         truncated: Whether `max_issues` cut the list of issues short.
+        signer: Who signed the Package, if signers were given and it is one of them.
     """
 
     format: LayerResult
@@ -69,6 +73,7 @@ class ValidationReport:
     rules: str
     package_digest: str | None = None
     truncated: bool = False
+    signer: Signer | None = None
 
     @property
     def layers(self) -> list[tuple[str, LayerResult]]:
@@ -105,7 +110,7 @@ class ValidationReport:
             "issues": [issue.to_dict() for issue in self.issues],
             "rules": self.rules,
             "package_digest": self.package_digest,
-        }
+        } | ({"signer": vars(self.signer)} if self.signer else {})
 
     def __str__(self) -> str:
         from octx.format.report_text import describe_report

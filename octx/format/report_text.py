@@ -46,4 +46,6 @@ def describe_report(report: ValidationReport, paint: Paint = _plain) -> str:
         lines.append("  There are more issues. To see them, raise --limit issues=N.")
     if report.package_digest:
         lines.append(f"  Package Digest: {report.package_digest}")
+    if report.signer:
+        lines.append(printable_line(f"  Signed by {report.signer}"))
     return "\n".join(lines)
