@@ -2,6 +2,7 @@
 
 import time
 
+import octx
 from octx_sag import Home
 from octx_sag.installation import catalog
 from octx_sag.installation.install import import_octx
@@ -11,8 +12,18 @@ from octx_sag.workflows.items import item_history
 from tests.sag.knowledge_builders import retained
 
 
-def test_links_of_an_installation_follow_frontmatter_and_count_lines_after_it(home, publisher):
-    import_octx(home, publisher.release({"a.md": "---\npermalink: /start/\n---\n# A\n\n## Step\n", "b.md": "# B\n"}))
+def install_site(home, folder, pages, name="handbook", **options):
+    for path, text in pages.items():
+        (folder / name / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name / path).write_bytes(text.encode())
+    output = folder / f"{name}.octx"
+    import_octx(
+        home, octx.create_octx(folder / f"{name}-ws", source=folder / name, name=name, output=output, **options).output
+    )
+
+
+def test_links_of_an_installation_follow_frontmatter_and_count_lines_after_it(home, tmp_path):
+    install_site(home, tmp_path, {"a.md": "---\npermalink: /start/\n---\n# A\n\n## Step\n", "b.md": "# B\n"})
     site = site_of(home, catalog.get_installation(home, "handbook"))
     assert site.links.resolve("knowledge/b.md", "/start/#step") == ("knowledge/a.md", "step", 3)
     assert site.address("knowledge/a.md") is None
