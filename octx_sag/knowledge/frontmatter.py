@@ -1,12 +1,12 @@
 """Set keys in a Markdown file's frontmatter, leaving every other byte as its author wrote it."""
 
 import re
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
+from octx.quoting import yaml_quoted
 from octx_sag.errors import Refused
 from octx_sag.knowledge.yaml_text import load_yaml
 
@@ -75,7 +75,7 @@ def yaml_value(value: Value) -> str:
         return f"[{', '.join(map(yaml_value, value))}]"
     if value.isprintable() and "--" not in value:
         return value if re.fullmatch(_PLAIN, value) else "'" + value.replace("'", "''") + "'"
-    quoted = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")
+    quoted = yaml_quoted(value)
     # Many readers of skills end the frontmatter at the first "---", wherever it stands.
     return quoted.replace("---", r"-\x2d\x2d").replace("<!--", r"\x3c!--")
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from octx import OctxError, create_octx, open_octx, sag_refusals, write_structure
-from octx.errors import OutputExistsError
+from octx import open_octx, sag_refusals, write_structure
 from octx.staging import staged_file
 from octx_sag.errors import Conflict, Refused
+from octx_sag.installation.packing import asked_rules, is_delivered, output_path, scratch_workspace
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.carriers import CarrierVersion, Pin, Release
 from octx_sag.knowledge.extension import RelationRecord
@@ -38,7 +38,6 @@ from octx_sag.workflows.reminders import carrier_reminders
 from octx_sag.workflows.sources.lookup import published_entities
 
 _SHOWN_TEXT_BYTES = 2**20
-_STATE = ".octx/state.json"
 
 
 class OutgoingFile(Model):
@@ -154,13 +153,9 @@ def publish_carrier(
             raise Conflict(
                 f"{plan.carrier.name!r} has changed since that preview. Nothing was published: preview again."
             )
-        target = _target(output, plan)
-        if not os.path.lexists(target):
+        target = output_path(output, plan.carrier.name, plan.version)
+        if not is_delivered(target, plan.existing.package_digest if plan.existing else None):
             _write_release(home, plan, scratch, target)
-        elif not (plan.existing and _digest_at(target, plan.rules) == plan.existing.package_digest):
-            raise OutputExistsError(
-                f"{target} exists and is not this Release. Choose another output.", path=str(target)
-            )
         with open_octx(target, validate=False) as package:
             manifest, files = package.manifest, list(package.files)
             refusals = [issue.message for issue in sag_refusals(package)]
@@ -210,9 +205,7 @@ def _publishing(home: Home) -> Iterator[Path]:
 def _plan(
     home: Home, carrier: str, number: int | None, version: str | None, bump: Bump | None, rules: str | None
 ) -> _Plan:
-    rules = rules or os.environ.get("OCTX_RULES") or "core"
-    if rules not in ("core", "sag"):
-        raise Refused(f"The rule set is core or sag, not {rules!r}.")
+    rules = asked_rules(rules) or "core"
     with home.write() as db:
         saved = get_version(home, carrier, number)
         selection = [_selected(home, pin, _retained(db, pin)) for pin in saved.pins]
@@ -269,20 +262,6 @@ def _outgoing(path: str, data: bytes) -> OutgoingFile:
     return OutgoingFile(path=path, size=len(data), sha256=hashlib.sha256(data).hexdigest(), text=text)
 
 
-def _target(output: str | os.PathLike[str] | None, plan: _Plan) -> Path:
-    path = Path(output or ".").absolute()
-    is_folder = path.is_dir() or os.fspath(output or "").endswith(("/", os.sep))
-    return path / f"{plan.carrier.name}-{plan.version}.octx" if is_folder else path
-
-
-def _digest_at(path: Path, rules: str) -> str | None:
-    try:
-        with open_octx(path, rules=rules) as package:
-            return str(package.manifest["release"]["package_digest"])
-    except (OctxError, OSError):
-        return None
-
-
 def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> None:
     key = plan.carrier.carrier_id
     if plan.existing:
@@ -292,23 +271,13 @@ def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> None
     with home.write() as db:
         store.begin(db, key, plan.version, plan.carrier.number, plan.content_digest, now())
         state, source_manifest = store.asset_origin(db, key)
-    workspace = scratch / "workspace"
-    origin = {_STATE: state} if state else {"manifest.json": source_manifest.encode()} if source_manifest else {}
-    for path, data in (plan.payload.files | origin).items():
-        (workspace / path).parent.mkdir(parents=True, exist_ok=True)
-        (workspace / path).write_bytes(data)
-    if plan.payload.structure:
-        write_structure(workspace, **vars(plan.payload.structure))
-    result = create_octx(
-        workspace,
-        output=scratch / "release.octx",
-        name=plan.carrier.name,
-        version=plan.version,
-        derive="manifest.json" in origin,
-        capabilities={"sag-structured": "0.1"} if plan.payload.structure else {},
-        rules=plan.rules,
-    )
-    package = result.output.read_bytes()
+    with scratch_workspace(scratch) as workspace:
+        workspace.set_origin(state=state, source_manifest=source_manifest)
+        workspace.add(plan.payload.files)
+        if plan.payload.structure:
+            write_structure(workspace.path, **vars(plan.payload.structure))
+        result = workspace.build(rules=plan.rules, name=plan.carrier.name, version=plan.version)
+        package, state = result.output.read_bytes(), workspace.state()
     with staged_file(target) as output:
         output.write(package)
         output.flush()
@@ -316,4 +285,4 @@ def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> None
             # Someone may have discarded a revision while the Package was being built.
             for pin in plan.carrier.pins:
                 _retained(db, pin)
-            store.finish(db, key, result.asset_id, result.package_digest, package, (workspace / _STATE).read_bytes())
+            store.finish(db, key, result.asset_id, result.package_digest, package, state)
