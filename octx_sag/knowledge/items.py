@@ -1,6 +1,6 @@
 """Knowledge items and their history: revisions, decisions, tags and relations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from octx_sag.errors import Refused
@@ -28,20 +28,19 @@ RelationType = Literal[
     "inhibits",
 ]
 CAUSAL_RELATIONS = frozenset({"causes", "contributes_to", "enables", "inhibits"})
-STATUS_AFTER: dict[Verdict | None, Status] = {None: "candidate", "retain": "retained", "discard": "discarded"}
 
 
 class Decision(Model):
-    """A person's verdict on one exact revision. Retained means kept, not true."""
+    """A person's verdict on one exact revision. Retained means kept, not true. `undo` takes back the last one."""
 
-    verdict: Verdict
+    verdict: Literal["retain", "discard", "undo"]
     reason: str
     actor: str
     decided_at: str
 
 
 class Revision(Model):
-    """One immutable state of an item, with the decisions on it, oldest first. The last one counts."""
+    """One immutable state of an item, with the decisions on it, oldest first. The last that stands counts."""
 
     revision_id: str
     knowledge_id: str
@@ -69,7 +68,8 @@ class ItemSummary(Model):
 
     Attributes:
         version: Rises with each change to the item's content, decision, topic or tags. Writes quote it.
-        revision: The number of the head revision, which `status` is about.
+        revision: The number of the head revision, which `status` is about. See `head_of`.
+        stale: The head names an entity that has been corrected since. It is worked out when the item is read.
     """
 
     knowledge_id: str
@@ -82,6 +82,7 @@ class ItemSummary(Model):
     topic: str | None
     tags: list[str]
     updated_at: str
+    stale: bool = False
 
 
 class Item(ItemSummary):
@@ -124,6 +125,36 @@ class Relation(Model):
     target_id: str
     target_title: str
     weight: float | None
+
+
+def standing_verdicts(decisions: Iterable[Decision]) -> list[Verdict]:
+    """The verdicts that were not taken back, oldest first."""
+    standing: list[Verdict] = []
+    for decision in decisions:
+        if decision.verdict != "undo":
+            standing.append(decision.verdict)
+        elif standing:
+            standing.pop()
+    return standing
+
+
+def status_after(decisions: Iterable[Decision]) -> Status:
+    """The status of a revision with these decisions."""
+    standing = standing_verdicts(decisions)
+    if not standing:
+        return "candidate"
+    return "retained" if standing[-1] == "retain" else "discarded"
+
+
+def head_of(revisions: Sequence[Revision]) -> Revision:
+    """The revision that stands for an item: the newest, as a rule.
+
+    Turning a candidate down withdraws nothing, so while an earlier revision is retained, such ones are passed over.
+    Discarding a revision that was retained does take the item out of use.
+    """
+    kept = [each for each in revisions if set(standing_verdicts(each.decisions)) != {"discard"}]
+    decided = [each for each in kept if each.status != "candidate"]
+    return kept[-1] if decided and decided[-1].status == "retained" else revisions[-1]
 
 
 def clean_label(name: str, what: str) -> str:

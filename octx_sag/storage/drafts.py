@@ -100,3 +100,18 @@ def resolve(
         (status, knowledge_id, json.dumps(list(kept_relations)), actor, reason, at, draft_id),
     )
     return load_draft(db, draft_id)
+
+
+def reopen(db: sqlite3.Connection, draft_id: str, actor: str, reason: str, at: str) -> Draft:
+    """Make an ignored draft pending, and keep who had ignored it, when and why."""
+    db.execute(
+        "INSERT INTO draft_reopenings SELECT draft_id, actor, reason, resolved_at, ?, ?, ? FROM drafts "
+        "WHERE draft_id = ?",
+        (actor, reason, at, draft_id),
+    )
+    db.execute(
+        "UPDATE drafts SET version = version + 1, status = 'pending', actor = NULL, reason = NULL, resolved_at = NULL "
+        "WHERE draft_id = ?",
+        (draft_id,),
+    )
+    return load_draft(db, draft_id)

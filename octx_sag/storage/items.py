@@ -10,12 +10,12 @@ from octx import new_id
 from octx_sag.errors import NotFound, Unreadable
 from octx_sag.knowledge.base import folded
 from octx_sag.knowledge.content import Content, Grounding
-from octx_sag.knowledge.items import STATUS_AFTER, Decision, Item, ItemSummary, Label, LabelChange, Revision
+from octx_sag.knowledge.items import Decision, Item, ItemSummary, Label, LabelChange, Revision, status_after
 from octx_sag.storage import item_index
 from octx_sag.storage.ids import resolve_id, short_id
 
 LabelKind = Literal["topic", "tag"]
-_COLUMNS = list(ItemSummary.model_fields)
+_COLUMNS = [name for name in ItemSummary.model_fields if name != "stale"]
 # As JSON, a row reaches its model in half the time that its columns take.
 _SUMMARY = "json_object({})".format(
     ", ".join(f"'{name}', {'json(tags)' if name == 'tags' else name}" for name in _COLUMNS)
@@ -66,8 +66,23 @@ def load_revision(db: sqlite3.Connection, knowledge_id: str, number: int) -> Rev
         }
     except ValidationError as error:
         raise Unreadable(f"Revision {number} of the knowledge item {short_id(knowledge_id)} is damaged.") from error
-    status = STATUS_AFTER[decisions[-1].verdict if decisions else None]
-    return Revision.model_validate({**row, **parts, "status": status, "decisions": decisions})
+    return Revision.model_validate({**row, **parts, "status": status_after(decisions), "decisions": decisions})
+
+
+def revision_ids(db: sqlite3.Connection, knowledge_id: str) -> list[str]:
+    """The IDs of an item's revisions, in the order of their numbers."""
+    query = "SELECT revision_id FROM knowledge_revisions WHERE knowledge_id = ? ORDER BY number"
+    return [row[0] for row in db.execute(query, (knowledge_id,))]
+
+
+def bound_items(db: sqlite3.Connection, recencies: list[int]) -> list[tuple[int, str, int]]:
+    """Of the items that the index found, those bound to an entity analysis: recency, ID and head revision."""
+    query = """
+        SELECT recency, knowledge_id, revision FROM json_each(?) CROSS JOIN knowledge_items ON recency = value
+        CROSS JOIN knowledge_revisions USING (knowledge_id) WHERE number = revision AND instr(grounding, '"analysis":')
+        ORDER BY key
+    """
+    return [(row[0], row[1], row[2]) for row in db.execute(query, (json.dumps(recencies),))]
 
 
 def label_changes(db: sqlite3.Connection, knowledge_id: str) -> list[LabelChange]:
@@ -96,6 +111,23 @@ def add_decision(db: sqlite3.Connection, revision_id: str, decision: Decision) -
         "INSERT INTO knowledge_decisions VALUES (NULL, :revision_id, :verdict, :reason, :actor, :decided_at)",
         dict(decision, revision_id=revision_id),
     )
+
+
+def last_decided(db: sqlite3.Connection, knowledge_id: str) -> int | None:
+    """The number of the revision that has the item's last decision that was not taken back."""
+    query = """
+        SELECT number, verdict FROM knowledge_decisions JOIN knowledge_revisions USING (revision_id)
+        WHERE knowledge_id = ? ORDER BY position DESC
+    """
+    undone: list[int] = []
+    for number, verdict in db.execute(query, (knowledge_id,)):
+        if verdict == "undo":
+            undone.append(number)
+        elif number in undone:
+            undone.remove(number)
+        else:
+            return int(number)
+    return None
 
 
 def add_label_change(db: sqlite3.Connection, knowledge_id: str, change: LabelChange) -> None:

@@ -11,7 +11,7 @@ from octx_sag.storage.items import item_id
 from octx_sag.workflows.writes import actor_or_user, replayable
 
 
-@replayable
+@replayable("relate_items")
 def relate_items(
     home: Home,
     source: str,
@@ -38,7 +38,7 @@ def relate_items(
         return store.relations_of(db, source_id)
 
 
-@replayable
+@replayable("unrelate_items")
 def unrelate_items(
     home: Home, source: str, relation: RelationType, target: str, *, request_id: str | None = None
 ) -> list[Relation]:

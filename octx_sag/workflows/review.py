@@ -1,7 +1,7 @@
 """What a person does with a pending draft: save it as new, merge it into an item, update an item, or ignore it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from octx_sag.errors import Conflict, Refused
 from octx_sag.knowledge.base import Model
@@ -78,7 +78,7 @@ def review_draft(home: Home, draft: str, target: str | None = None) -> DraftRevi
         )
 
 
-@replayable
+@replayable("approve_draft")
 def approve_draft(
     home: Home,
     draft: str,
@@ -151,17 +151,33 @@ def approve_draft(
         return Approval(draft=_summary(found), item=item, notes=make_relations(db, found))
 
 
-@replayable
+@replayable("approve_batch")
 def approve_batch(
-    home: Home, batch: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
+    home: Home,
+    batch: str,
+    *,
+    drafts: Mapping[str, int] | None = None,
+    reason: str = "",
+    actor: str | None = None,
+    request_id: str | None = None,
 ) -> BatchApproval:
-    """Save a batch's pending drafts as new, but for those with a causal relation or a merge or update proposal."""
+    """Save a batch's pending drafts as new, but for those with a causal relation or a merge or update proposal.
+
+    Args:
+        drafts: The version of each draft that the person has seen, by its full ID. The others are left pending.
+
+    Raises:
+        Conflict: One of `drafts` has changed.
+    """
     approved, left = [], []
     with home.write() as db:
+        for draft_id, version in (drafts or {}).items():
+            _pending(db, draft_id, version)
         for draft in store.summaries(db, "pending", store.load_batch(db, batch)[0]):
             bundle = store.load_draft(db, draft.draft_id).bundle
             targeted = bundle.resolution_proposal and bundle.resolution_proposal.target_item_id
-            if targeted or any(relation.type in CAUSAL_RELATIONS for relation in bundle.relations):
+            is_unseen = drafts is not None and draft.draft_id not in drafts
+            if is_unseen or targeted or any(relation.type in CAUSAL_RELATIONS for relation in bundle.relations):
                 left.append(draft)
             else:
                 approved.append(
@@ -170,7 +186,7 @@ def approve_batch(
     return BatchApproval(approved=approved, left=left)
 
 
-@replayable
+@replayable("ignore_draft")
 def ignore_draft(
     home: Home,
     draft: str,
@@ -184,6 +200,30 @@ def ignore_draft(
     with home.write() as db:
         draft_id = _pending(db, draft, expected_version).draft_id
         return _summary(store.resolve(db, draft_id, "ignored", actor=actor_or_user(actor), reason=reason, at=now()))
+
+
+@replayable("reopen_draft")
+def reopen_draft(
+    home: Home,
+    draft: str,
+    *,
+    expected_version: int,
+    reason: str = "",
+    actor: str | None = None,
+    request_id: str | None = None,
+) -> DraftSummary:
+    """Make an ignored draft pending again.
+
+    Raises:
+        Conflict: It is not ignored, or has changed.
+    """
+    with home.write() as db:
+        found = store.load_draft(db, draft)
+        name = f"The draft {short_id(found.draft_id)}"
+        if found.status != "ignored":
+            raise Conflict(f"{name} is {found.status}. Only an ignored draft can be reopened.")
+        check_version(name, expected_version, found.version)
+        return _summary(store.reopen(db, found.draft_id, actor_or_user(actor), reason, now()))
 
 
 def _pending(db: sqlite3.Connection, draft: str, expected_version: int) -> Draft:
