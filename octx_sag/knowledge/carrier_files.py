@@ -9,13 +9,17 @@ from octx_sag.errors import Refused
 from octx_sag.knowledge.base import decode_text, json_digest, repeats
 from octx_sag.knowledge.carriers import CarrierFile, FileEntry, Kind
 from octx_sag.knowledge.frontmatter import split_frontmatter
+from octx_sag.knowledge.skill_files import Skill, SkillFile
+from octx_sag.knowledge.skill_rules import (
+    MAX_COMPATIBILITY_LENGTH,
+    MAX_DESCRIPTION_LENGTH,
+    MAX_FRONTMATTER_LENGTH,
+    read_instructions,
+)
 
 MAX_FILES = 1000
 MAX_BYTES = 64 * 2**20
 MAX_MAIN_BYTES = 16 * 2**20
-MAX_FRONTMATTER_LENGTH = 2**19
-MAX_DESCRIPTION_LENGTH = 1024
-MAX_COMPATIBILITY_LENGTH = 500
 NAME_PATTERN = "[a-z0-9]+(?:-[a-z0-9]+)*"
 
 _WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\..*)?"
@@ -34,6 +38,11 @@ def is_left_out(name: str) -> bool:
 def files_digest(files: Iterable[CarrierFile]) -> str:
     """A digest of paths and bytes. Executable flags are left out, since Windows does not keep them."""
     return json_digest({file.path: file.entry().sha256 for file in files})
+
+
+def as_skill(name: str, files: Iterable[CarrierFile]) -> Skill:
+    """A carrier's files as a skill's folder."""
+    return Skill(name, {file.path: SkillFile(file.data, file.executable) for file in files})
 
 
 def check_name(name: str) -> None:
@@ -94,8 +103,20 @@ def main_text_of(file: CarrierFile) -> str:
     return text
 
 
+def check_loadable(name: str, file: CarrierFile) -> str:
+    """Refuse a `SKILL.md` only if an assistant could not load it as the skill `name`, and return its description."""
+    main_text_of(file)
+    found = read_instructions(file.path, file.data, name)
+    if found.name not in ("", name):
+        raise Refused(f"{file.path}: the name in the frontmatter is {found.name!r}, not {name!r}.")
+    errors = [problem for problem in found.problems if problem.severity == "error"]
+    if errors:
+        raise Refused(f"{file.path}:{errors[0].line}: {errors[0].message}.", path=file.path)
+    return found.description
+
+
 def check_frontmatter(kind: Kind, name: str, file: CarrierFile) -> str:
-    """Hold the main file to the Agent Skills format, as far as it applies, and return its description."""
+    """Hold a generated main file to the Agent Skills format, as far as it applies, and return its description."""
     data, _ = split_frontmatter(main_text_of(file), file.path)
     if data.get("name") != name:
         raise Refused(f"{file.path}: the name in the frontmatter is {data.get('name')!r}, not {name!r}.")

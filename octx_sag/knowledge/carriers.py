@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from octx_sag.knowledge.base import Model
+from octx_sag.knowledge.items import RelationType
 
 MAX_GENERATED_ITEMS = 100
 
@@ -15,6 +16,8 @@ ReminderCode = Literal[
     "revision_changed",
     "not_retained",
     "labels_changed",
+    "entities_changed",
+    "relations_changed",
     "binding_stale",
     "source_unavailable",
     "incorporated_unavailable",
@@ -57,6 +60,36 @@ class Pin(Model):
     tags: list[str]
 
 
+class PinnedEntity(Model):
+    """A resolved entity as it is published. `key` is its library object's ID, else its own."""
+
+    key: str
+    label: str
+    level: str
+    description: str
+    qualifiers: tuple[str, ...]
+
+
+class PinnedRelation(Model):
+    """A relation between two items of a carrier version."""
+
+    source_id: str
+    type: RelationType
+    target_id: str
+    weight: float | None
+
+
+class Ties(Model):
+    """What a version publishes that lives outside its revisions, as it was when the version was saved.
+
+    Attributes:
+        entities: By item, then by the ID that a statement uses.
+    """
+
+    entities: dict[str, dict[str, PinnedEntity]]
+    relations: list[PinnedRelation]
+
+
 class Carrier(Model):
     """A carrier, with the number and description of its newest version."""
 
@@ -69,7 +102,13 @@ class Carrier(Model):
 
 
 class CarrierVersion(Model):
-    """One immutable state of a carrier. `baseline` is the number of the version that it was made from."""
+    """One immutable state of a carrier.
+
+    Attributes:
+        baseline: The number of the version that it was made from.
+        pins: Empty for an adopted skill, whose files are its author's alone.
+        ties: None in a version that store schema 1 saved.
+    """
 
     carrier_id: str
     name: str
@@ -82,6 +121,7 @@ class CarrierVersion(Model):
     files: list[FileEntry]
     actor: str
     created_at: str
+    ties: Ties | None = None
 
 
 class CarrierChange(Model):
@@ -117,6 +157,7 @@ class CarrierPreview(Model):
     Attributes:
         token: Pass it when saving. It stops matching once a revision, decision, label, file or the baseline changes.
         changed: Whether saving would make a new version.
+        retied: The items whose entities or relations differ from the baseline's.
         text: The skill's `SKILL.md`, or the prompt.
         diff: A unified diff of `text` from the baseline's.
         file_changes: `added`, `changed` or `removed`, for each path that differs from the baseline.
@@ -132,6 +173,7 @@ class CarrierPreview(Model):
     replaced: list[Replacement]
     removed: list[Pin]
     kept: list[Pin]
+    retied: list[Pin]
     files: list[FileEntry]
     file_changes: dict[str, Literal["added", "changed", "removed"]]
     text: str
@@ -156,6 +198,18 @@ class CarrierReminders(Model):
     version: int
     reminders: list[Reminder]
     edited_copies: list[str]
+
+
+class Use(Model):
+    """One use of a carrier version: `materialized` to the path `where`, or `reported` by a person."""
+
+    carrier_id: str
+    number: int
+    how: Literal["materialized", "reported"]
+    where: str
+    note: str
+    actor: str
+    used_at: str
 
 
 class Release(Model):

@@ -113,7 +113,7 @@ class Evaluation(Model):
 
     Attributes:
         samples_path: The file that the samples came from. It must still hold them when the run starts.
-        calls: How many calls the plan makes, of which `sent` have gone out.
+        calls: How many calls the plan makes, of which `sent` have gone out and `answered` have come back.
         actor: Who confirmed the run.
     """
 
@@ -123,6 +123,7 @@ class Evaluation(Model):
     samples_path: str | None
     calls: int
     sent: int = 0
+    answered: int = 0
     created_at: str
     lapses_at: str
     actor: str | None = None

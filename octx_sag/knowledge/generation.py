@@ -10,6 +10,7 @@ from octx_sag.knowledge.carrier_files import (
     check_description,
     check_entries,
     check_frontmatter,
+    check_loadable,
     main_path,
     main_text_of,
 )
@@ -21,9 +22,12 @@ from octx_sag.knowledge.carriers import (
     Kind,
     Pin,
     Replacement,
+    Ties,
 )
 from octx_sag.knowledge.diffs import diff_text
+from octx_sag.knowledge.frontmatter import set_keys
 from octx_sag.knowledge.items import Item
+from octx_sag.knowledge.skill_rules import read_instructions
 
 ADVISED_SKILL_LINES = 500
 
@@ -36,20 +40,9 @@ class Generated(NamedTuple):
     section_digest: str | None
 
 
-def generate_version(
-    name: str,
-    kind: Kind,
-    items: Sequence[Item],
-    files: Sequence[CarrierFile],
-    *,
-    description: str | None,
-    baseline: CarrierVersion | None = None,
-    known_sections: set[str] | None = None,
-    actor: str,
-    created_at: str,
-) -> Generated:
-    """The version after `baseline`: `files`, with the managed section made from the heads of `items`."""
-    pins = [
+def pins_for(items: Sequence[Item]) -> list[Pin]:
+    """The heads and labels of `items`."""
+    return [
         Pin(
             knowledge_id=item.knowledge_id,
             revision_id=item.head.revision_id,
@@ -60,25 +53,50 @@ def generate_version(
         )
         for item in items
     ]
+
+
+def generate_version(
+    name: str,
+    kind: Kind,
+    items: Sequence[Item],
+    files: Sequence[CarrierFile],
+    *,
+    ties: Ties,
+    description: str | None,
+    baseline: CarrierVersion | None = None,
+    known_sections: set[str] | None = None,
+    actor: str,
+    created_at: str,
+) -> Generated:
+    """The version after `baseline`: `files`, with the managed section made from the heads of `items`.
+
+    A skill with no items is adopted as it is.
+    """
+    pins = pins_for(items)
     if description:
         description = check_description(description.strip(), name)
     section = None
     if main := main_path(kind, name):
         check_entries(kind, name, [file.entry() for file in files])
-        section = managed.section_for([item.head.content for item in items])
-        text = managed.regenerate(
-            main_text_of(next(file for file in files if file.path == main)),
-            main,
-            kind=kind,
-            name=name,
-            description=description,
-            pins=pins,
-            section=section,
-            known_sections=known_sections,
-        )
-        regenerated = CarrierFile(path=main, data=text.encode())
-        description = check_frontmatter(kind, name, regenerated)
-        files = [regenerated, *sorted((file for file in files if file.path != main), key=lambda file: file.path)]
+        main_file = next(file for file in files if file.path == main)
+        if items:
+            section = managed.section_for([item.head.content for item in items])
+            text = managed.regenerate(
+                main_text_of(main_file),
+                main,
+                kind=kind,
+                name=name,
+                description=description,
+                pins=pins,
+                section=section,
+                known_sections=known_sections,
+            )
+            main_file = CarrierFile(path=main, data=text.encode())
+            description = check_frontmatter(kind, name, main_file)
+        else:
+            main_file = _described(main_file, name, description)
+            description = check_loadable(name, main_file)
+        files = [main_file, *sorted((file for file in files if file.path != main), key=lambda file: file.path)]
     elif description is None:
         description = baseline.description if baseline else ""
     entries = [file.entry() for file in files]
@@ -95,6 +113,7 @@ def generate_version(
         files=entries,
         actor=actor,
         created_at=created_at,
+        ties=ties,
     )
     return Generated(version, list(files), section and managed.section_digest(section))
 
@@ -103,6 +122,7 @@ def preview_of(
     generated: Generated,
     baseline: CarrierVersion | None,
     before: Sequence[CarrierFile],
+    ties_before: Ties | None,
     items: Sequence[Item],
     warnings: list[str],
 ) -> CarrierPreview:
@@ -111,19 +131,24 @@ def preview_of(
     old_text, text = (main_text_of(files[0]) if files else "" for files in (before, generated.files))
     if version.kind == "skill" and (lines := text.count("\n")) >= ADVISED_SKILL_LINES:
         warnings = [*warnings, f"SKILL.md has {lines} lines, and under {ADVISED_SKILL_LINES} is advised."]
+    if version.kind == "skill" and not version.pins:
+        problems = read_instructions(generated.files[0].path, generated.files[0].data, version.name).problems
+        warnings = [*warnings, *(f"{each.path}:{each.line}: {each.message}." for each in problems)]
+    ties = version.ties.to_dict() if version.ties else None
     old = {pin.knowledge_id: pin for pin in (baseline.pins if baseline else ())}
     new = {pin.knowledge_id: pin for pin in version.pins}
     return CarrierPreview(
         name=version.name,
         kind=version.kind,
         baseline=version.baseline,
-        token=json_digest([version.baseline, version.digest, [item.version for item in items]])[-16:],
-        changed=not baseline or baseline.digest != version.digest,
+        token=json_digest([version.baseline, version.digest, ties, [item.version for item in items]])[-16:],
+        changed=not baseline or baseline.digest != version.digest or ties_before != version.ties,
         description=version.description,
         added=[pin for key, pin in new.items() if key not in old],
         replaced=[Replacement(old=old[key], new=pin) for key, pin in new.items() if old.get(key, pin) != pin],
         removed=[pin for key, pin in old.items() if key not in new],
         kept=[pin for key, pin in new.items() if old.get(key) == pin],
+        retied=[pin for key, pin in new.items() if key in old and _of(ties_before, key) != _of(version.ties, key)],
         files=version.files,
         file_changes=_file_changes(baseline.files if baseline else [], version.files),
         text=text,
@@ -132,6 +157,21 @@ def preview_of(
         else "",
         warnings=warnings,
     )
+
+
+def _described(file: CarrierFile, name: str, description: str | None) -> CarrierFile:
+    """An adopted `SKILL.md`, which is changed only if it is given another description."""
+    if not description or description == read_instructions(file.path, file.data, name).description:
+        return file
+    text = set_keys(main_text_of(file), file.path, {"description": description})
+    return file.model_copy(update={"data": text.encode()})
+
+
+def _of(ties: Ties | None, knowledge_id: str) -> object:
+    """The part of `ties` that is published with one item."""
+    if not ties:
+        return None
+    return ties.entities.get(knowledge_id), [each for each in ties.relations if each.source_id == knowledge_id]
 
 
 def _file_changes(before: list[FileEntry], after: list[FileEntry]) -> dict[str, Literal["added", "changed", "removed"]]:

@@ -88,6 +88,11 @@ def emptied(text: str, source: str) -> str:
     return text[:start] + text[end:]
 
 
+def manual_text(text: str, source: str) -> str:
+    """`text` without the managed section and its markers."""
+    return emptied(text, source).replace(START, "").replace(END, "")
+
+
 def _mentions(text: str, body: int) -> list[re.Match[str]]:
     return list(re.compile(r"<!--\s*octx:knowledge", re.IGNORECASE).finditer(text, body))
 

@@ -17,7 +17,8 @@ from semver import Version
 from octx_sag.errors import Refused
 from octx_sag.knowledge import markdown
 from octx_sag.knowledge.base import Model, json_digest
-from octx_sag.knowledge.carriers import CarrierFile, CarrierVersion, Pin, Release
+from octx_sag.knowledge.carrier_files import as_skill, main_text_of
+from octx_sag.knowledge.carriers import CarrierFile, CarrierVersion, Pin, PinnedEntity, Release
 from octx_sag.knowledge.changes import REVISIONS_PATH
 from octx_sag.knowledge.content import Content
 from octx_sag.knowledge.extension import (
@@ -31,10 +32,13 @@ from octx_sag.knowledge.extension import (
     RevisionRecord,
 )
 from octx_sag.knowledge.frontmatter import Value, yaml_value
+from octx_sag.knowledge.inheritance import INDEX_PAGE, SKILL_PAGES
+from octx_sag.knowledge.managed import manual_text
 from octx_sag.knowledge.pages import page_sections
+from octx_sag.knowledge.skill_pages import skill_pages
+from octx_sag.knowledge.skill_rules import read_instructions
 from octx_sag.knowledge.structure import (
     Document,
-    Identity,
     StableId,
     Structure,
     chunk_ids,
@@ -52,7 +56,7 @@ class Selected:
 
     pin: Pin
     content: Content
-    entities: Mapping[str, Identity]
+    entities: Mapping[str, PinnedEntity]
 
 
 @dataclass(frozen=True)
@@ -74,10 +78,15 @@ def payload_for(
     files: Sequence[CarrierFile],
     selection: Sequence[Selected],
     relations: Sequence[RelationRecord],
+    inherited: Mapping[str, bytes],
     stable_id: StableId,
     rules: str,
 ) -> Payload:
-    """Lay a carrier version out as a Package. `relations` have both ends in `selection`."""
+    """Lay a carrier version out as a Package. `relations` have both ends in `selection`.
+
+    Args:
+        inherited: The files that a derived carrier took over from its Package.
+    """
     ids = {each.pin.knowledge_id: stable_id("document", each.pin.knowledge_id) for each in selection}
     names = {each.pin.knowledge_id: _file_name(each.pin.title, ids[each.pin.knowledge_id]) for each in selection}
     links = {
@@ -87,7 +96,7 @@ def payload_for(
     for relation in relations:
         related[relation.source_id].append(f"{relation.type.replace('_', ' ')} → {links[relation.target_id]}")
 
-    documents, laid_out = [], {"knowledge/index.md": _index(version, links.values())}
+    documents, laid_out = [], {}
     for each in selection:
         key = each.pin.knowledge_id
         sections = page_sections(each.content, related=markdown.bullets(related[key]))
@@ -95,6 +104,12 @@ def payload_for(
         laid_out[f"knowledge/{names[key]}"] = _document(documents[-1], each.pin)
 
     left_out = why_no_structure(documents, rules)
+    if not left_out and any(path.startswith("knowledge/") for path in inherited):
+        left_out = "It has pages from the Package that it derives from, and those have no Chunks."
+    # Structure needs Chunks for every page, and manual text has none.
+    manual = _manual_pages(version, files) if left_out else {}
+    manual_links = [markdown.link(path.removeprefix(f"{SKILL_PAGES}/"), _from_index(path)) for path in manual]
+    laid_out = {INDEX_PAGE: _index(version, [*links.values(), *manual_links])} | laid_out
     structure_ids = None if left_out else stable_id
     pairs = zip(selection, documents, strict=True)
     laid_out[REVISIONS_PATH] = _lines(_revision(each.pin, document, structure_ids) for each, document in pairs)
@@ -102,7 +117,9 @@ def payload_for(
     laid_out[CARRIER_PATH] = _carrier(version).model_dump_json(indent=2) + "\n"
     return Payload(
         files={path: text.encode() for path, text in laid_out.items()}
-        | {f"{FILES_FOLDER}/{file.path}": file.data for file in files},
+        | manual
+        | {f"{FILES_FOLDER}/{file.path}": file.data for file in files}
+        | dict(inherited),
         structure=None if left_out else map_structure(documents, stable_id),
         structure_left_out=left_out,
     )
@@ -122,17 +139,34 @@ def choose_version(ready: Sequence[Release], content_digest: str, version: str |
         return version or "1.0.0"
     latest = ready[-1].version
     same = [release.version for release in ready if release.content_digest == content_digest]
-    if bump:
-        # Unchanged content is not bumped, so that running the same command again is harmless.
-        return latest if latest in same else str(Version.parse(latest).next_version(bump))
+    # Content that has a Release is not bumped: a rerun is harmless, and an old version does not pass for a new one.
     if version is None and same:
         return same[-1]
+    if bump:
+        return str(Version.parse(latest).next_version(bump))
     if version and (version in same or Version.parse(version) > latest):
         return version
     raise Refused(
         f"This content needs a version above {latest}, the last Release. Give one, or bump major, minor or patch.",
         code="OCTX_RELEASE_VERSION_REQUIRED",
     )
+
+
+def _manual_pages(version: CarrierVersion, files: Sequence[CarrierFile]) -> dict[str, bytes]:
+    """The searchable pages for what a skill's author wrote. Its items have pages of their own."""
+    # A version from store schema 1 keeps the layout that its Releases have.
+    if version.kind != "skill" or version.ties is None:
+        return {}
+    if not version.pins:
+        return skill_pages(as_skill(version.name, files), SKILL_PAGES)
+    text = manual_text(main_text_of(files[0]), files[0].path)
+    body = read_instructions(files[0].path, text.encode(), version.name).body
+    main = [] if body.strip() in ("", f"# {version.name}") else [CarrierFile(path=files[0].path, data=text.encode())]
+    return skill_pages(as_skill(version.name, [*main, *files[1:]]), SKILL_PAGES)
+
+
+def _from_index(path: str) -> str:
+    return quote(path.removeprefix("knowledge/"))
 
 
 def _file_name(title: str, document_id: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from octx_sag.knowledge.base import folded
+from octx_sag.knowledge.carriers import PinnedEntity
 from octx_sag.knowledge.content import Content, Statement
 from octx_sag.knowledge.markdown import shortened
 from octx_sag.knowledge.pages import Section, qualifications
@@ -23,17 +24,6 @@ StableId = Callable[[str, str], str]
 
 
 @dataclass(frozen=True)
-class Identity:
-    """A resolved entity as it is published. `key` is its library object's ID, else its own."""
-
-    key: str
-    label: str
-    level: str
-    description: str
-    qualifiers: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Document:
     """A revision laid out as a document. `entities` holds the resolved ones that it names, by their local IDs."""
 
@@ -41,7 +31,7 @@ class Document:
     document_id: str
     content: Content
     sections: Sequence[Section]
-    entities: Mapping[str, Identity]
+    entities: Mapping[str, PinnedEntity]
 
     @property
     def events(self) -> list[Statement]:
@@ -117,7 +107,7 @@ def _event(event_id: str, statement: Statement) -> Record:
     }
 
 
-def _distinct_names(identities: Mapping[str, Identity]) -> dict[str, str]:
+def _distinct_names(identities: Mapping[str, PinnedEntity]) -> dict[str, str]:
     """SAG refuses two Entities with one name and type. Tell them apart by their qualifiers, else by their IDs."""
     names = {entity_id: shortened(each.label, _ENTITY_NAME_LENGTH) for entity_id, each in identities.items()}
     marks: Iterable[Callable[[str], str]] = (

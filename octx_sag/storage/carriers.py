@@ -1,10 +1,10 @@
 """Carriers, their versions and their files in the store."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from octx_sag.errors import NotFound, Unreadable
-from octx_sag.knowledge.carriers import Carrier, CarrierFile, CarrierVersion, FileEntry
+from octx_sag.knowledge.carriers import Carrier, CarrierFile, CarrierVersion, FileEntry, Use
 from octx_sag.storage.ids import SHORT_LENGTH, resolve_id
 from octx_sag.storage.records import decode
 
@@ -92,3 +92,26 @@ def put_copy(db: sqlite3.Connection, carrier_id: str, path: str, files_digest: s
 def copies(db: sqlite3.Connection, carrier_id: str) -> dict[str, str]:
     """The digest remembered for each place that a carrier was written to or read from."""
     return dict(db.execute("SELECT path, files_digest FROM carrier_copies WHERE carrier_id = ?", (carrier_id,)))
+
+
+def add_use(db: sqlite3.Connection, use: Use) -> None:
+    """Store a new use."""
+    db.execute("INSERT INTO carrier_uses VALUES (NULL, ?, ?)", (use.carrier_id, use.model_dump_json()))
+
+
+def uses(db: sqlite3.Connection, carrier_id: str) -> list[Use]:
+    """Every use of a carrier's versions, oldest first."""
+    rows = db.execute("SELECT body FROM carrier_uses WHERE carrier_id = ? ORDER BY position", (carrier_id,))
+    return [decode(Use, row, "A use of this carrier") for row in rows]
+
+
+def add_inherited_files(db: sqlite3.Connection, carrier_id: str, files: Mapping[str, bytes]) -> None:
+    """Store the files that a derived carrier takes over, by their paths in the Package."""
+    rows = ((carrier_id, path, data) for path, data in files.items())
+    db.executemany("INSERT INTO carrier_inherited_files VALUES (?, ?, ?)", rows)
+
+
+def inherited_files(db: sqlite3.Connection, carrier_id: str) -> dict[str, bytes]:
+    """What `add_inherited_files` stored."""
+    query = "SELECT path, data FROM carrier_inherited_files WHERE carrier_id = ? ORDER BY path"
+    return dict(db.execute(query, (carrier_id,)))

@@ -25,13 +25,16 @@ def put_evaluation(db: sqlite3.Connection, evaluation: Evaluation, runner: str |
     )
 
 
-def started_ids(db: sqlite3.Connection, carrier_id: str | None) -> Iterator[str]:
-    """The evaluations that got past their preview, of one carrier or of all, newest first."""
-    query = (
-        "SELECT evaluation_id FROM evaluations WHERE state != 'previewed' "
-        "AND (?1 IS NULL OR ?1 IN (baseline_carrier, candidate_carrier)) ORDER BY rowid DESC"
-    )
-    return (row[0] for row in db.execute(query, (carrier_id,)))
+def started_ids(db: sqlite3.Connection, carrier_id: str | None, number: int | None) -> Iterator[str]:
+    """The evaluations that got past their preview, newest first: all, a carrier's, or one version's."""
+    query = """
+        SELECT evaluation_id FROM evaluations WHERE state != 'previewed' AND (
+            ?1 IS NULL
+            OR baseline_carrier = ?1 AND (?2 IS NULL OR json_extract(body, '$.plan.baseline.number') = ?2)
+            OR candidate_carrier = ?1 AND (?2 IS NULL OR json_extract(body, '$.plan.candidate.number') = ?2)
+        ) ORDER BY rowid DESC
+    """
+    return (row[0] for row in db.execute(query, (carrier_id, number)))
 
 
 def add_adoption(db: sqlite3.Connection, adoption: Adoption) -> None:

@@ -17,9 +17,17 @@ class StableIds:
 
     def __call__(self, kind: str, key: str) -> str:
         if (kind, key) not in self._known:
-            self._known[kind, key] = minted = new_id()
-            self._db.execute("INSERT INTO carrier_ids VALUES (?, ?, ?, ?)", (self._carrier_id, kind, key, minted))
+            self.assign(kind, key, new_id())
         return self._known[kind, key]
+
+    def assign(self, kind: str, key: str, octx_id: str) -> None:
+        """Give a new record the ID that it has elsewhere."""
+        self._db.execute("INSERT INTO carrier_ids VALUES (?, ?, ?, ?)", (self._carrier_id, kind, key, octx_id))
+        self._known[kind, key] = octx_id
+
+    def of_kind(self, kind: str) -> dict[str, str]:
+        """Every ID of one kind so far, by its local key."""
+        return {key: octx_id for (each, key), octx_id in self._known.items() if each == kind}
 
 
 def releases(db: sqlite3.Connection, carrier_id: str) -> list[Release]:

@@ -1,24 +1,27 @@
-"""Adopt carrier versions, and show what is known of each. Saved, evaluated, adopted and published are separate."""
+"""Adopt carrier versions, and show what is known of each. Saved, used, evaluated, adopted, published are separate."""
 
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Model
+from octx_sag.knowledge.carriers import Use
 from octx_sag.knowledge.evaluation import Adoption, Evaluation
 from octx_sag.storage import evaluations as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
-from octx_sag.workflows.carriers import list_versions
-from octx_sag.workflows.evaluation import get_evaluation, list_evaluations, named_version
+from octx_sag.workflows.carriers import list_versions, named_version
+from octx_sag.workflows.evaluation import get_evaluation, list_evaluations
 from octx_sag.workflows.publishing import list_releases
+from octx_sag.workflows.uses import list_uses
 from octx_sag.workflows.writes import actor_or_user, replayable
 
 
 class VersionFacts(Model):
-    """The four facts about one version. None follows from another.
+    """The five facts about one version. None follows from another.
 
     Attributes:
         evaluations: Those in which it was the candidate, newest first.
         adoptions: The decisions on it, oldest first. The last one counts.
         published: The versions of its ready Releases.
+        uses: Oldest first.
     """
 
     number: int
@@ -26,6 +29,7 @@ class VersionFacts(Model):
     evaluations: list[Evaluation]
     adoptions: list[Adoption]
     published: list[str]
+    uses: list[Use]
 
 
 class CarrierFacts(Model):
@@ -35,7 +39,7 @@ class CarrierFacts(Model):
     unreadable: list[str]
 
 
-@replayable
+@replayable("decide_adoption")
 def decide_adoption(
     home: Home,
     version: str,
@@ -74,11 +78,11 @@ def decide_adoption(
 
 
 def carrier_facts(home: Home, carrier: str) -> CarrierFacts:
-    """When each version of a carrier was saved, and whether it was evaluated, adopted and published."""
+    """When each version of a carrier was saved, and whether it was used, evaluated, adopted and published."""
     evaluations = list_evaluations(home, carrier, limit=None)
     with home.read() as db:
         versions, releases = list_versions(home, carrier), list_releases(home, carrier)
-        adoptions = store.adoptions(db, versions[0].carrier_id)
+        adoptions, uses = store.adoptions(db, versions[0].carrier_id), list_uses(home, carrier)
     facts = [
         VersionFacts(
             number=version.number,
@@ -92,6 +96,7 @@ def carrier_facts(home: Home, carrier: str) -> CarrierFacts:
             published=[
                 each.version for each in releases if each.carrier_version == version.number and each.status == "ready"
             ],
+            uses=[each for each in uses if each.number == version.number],
         )
         for version in versions
     ]

@@ -3,12 +3,11 @@
 import os
 import stat
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from octx.staging import staged_directory, staged_file
-from octx_sag.errors import Refused, SagError
+from octx_sag.errors import Refused
 from octx_sag.knowledge.carrier_files import check_size, files_digest, is_left_out
 from octx_sag.knowledge.carriers import CarrierFile, Kind
 from octx_sag.storage import carriers as store
@@ -66,32 +65,6 @@ def edited_copies(home: Home, carrier_id: str, kind: Kind, name: str) -> list[st
     return [
         path for path, digest in known.items() if os.path.exists(path) and digest_at(Path(path), kind, name) != digest
     ]
-
-
-def write_copy(target: Path, kind: Kind, name: str, files: Sequence[CarrierFile]) -> bool:
-    """Write checked files as the folder or file `target`, whole or not at all. False if they are there already.
-
-    Raises:
-        SagError: Something else is at `target`.
-    """
-    if os.path.lexists(target):
-        if digest_at(target, kind, name) == files_digest(files):
-            return False
-        message = f"{target} exists and holds something else. Move it away, or choose another folder."
-        raise SagError(message, code="OCTX_OUTPUT_EXISTS", path=str(target))
-    if kind == "prompt":
-        with staged_file(target) as output:
-            output.write(files[0].data)
-        return True
-    with staged_directory(target) as stage:
-        for file in files:
-            path = stage / file.path
-            with staged_file(path) as output:
-                output.write(file.data)
-            if file.executable:
-                mode = path.stat().st_mode
-                path.chmod(mode | (mode & 0o444) >> 2)
-    return True
 
 
 def _walk(root: Path, folder: Path, left_out: list[str]) -> Iterator[tuple[str, Path]]:

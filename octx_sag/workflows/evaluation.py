@@ -13,7 +13,6 @@ from pathlib import Path
 from octx import new_id
 from octx_sag.errors import ConfirmationRequired, Conflict, Refused
 from octx_sag.knowledge.base import Model
-from octx_sag.knowledge.carriers import CarrierVersion
 from octx_sag.knowledge.evaluation import (
     MAX_SAMPLES_BYTES,
     PREVIEW_LIFE,
@@ -32,7 +31,7 @@ from octx_sag.storage import calls
 from octx_sag.storage import evaluations as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
-from octx_sag.workflows.carriers import get_carrier, get_version, main_text
+from octx_sag.workflows.carriers import get_carrier, main_text, named_version
 from octx_sag.workflows.sources.answers import Scripted, chosen_executor, send
 from octx_sag.workflows.sources.pages import Page, read_page
 from octx_sag.workflows.writes import actor_or_user, replayable
@@ -50,14 +49,6 @@ class Output(Model):
     outcome: Outcome | None
 
 
-def named_version(home: Home, name: str) -> CarrierVersion:
-    """The version that `CARRIER@NUMBER` or `CARRIER` names."""
-    carrier, _, number = name.rpartition("@")
-    if carrier and number.isdecimal() and len(number) < 10:
-        return get_version(home, carrier, int(number))
-    return get_version(home, name)
-
-
 def preview_evaluation(
     home: Home,
     baseline: str,
@@ -66,6 +57,7 @@ def preview_evaluation(
     executor: Executor | None = None,
     *,
     temperature: float | None = None,
+    request_id: str | None = None,
 ) -> Evaluation:
     """Freeze a plan, and count its calls. Nothing is sent.
 
@@ -94,6 +86,11 @@ def preview_evaluation(
     check_plan(plan)
     if len(set(_system_texts(home, plan).values())) == 1:
         raise Refused(f"{plan.baseline} and {plan.candidate} differ only in files that the model would not see.")
+    return _freeze(home, plan, path, request_id=request_id)
+
+
+@replayable("preview_evaluation")
+def _freeze(home: Home, plan: Plan, path: str | None, *, request_id: str | None) -> Evaluation:
     created_at = now()
     evaluation = Evaluation(
         evaluation_id=new_id(),
@@ -143,10 +140,18 @@ def run_evaluation(
         return _end(home, found.evaluation_id, "failed" if failure else "finished", failure)
 
 
-@replayable
+@replayable("cancel_evaluation")
 def cancel_evaluation(home: Home, evaluation: str, *, request_id: str | None = None) -> Evaluation:
-    """Stop a run, from any process. A call that is under way is archived when it returns, but not scored."""
+    """Stop a run, from any process. A call that is under way is archived when it returns, but not scored.
+
+    A plan that has not started yet never will.
+    """
     found = get_evaluation(home, evaluation)
+    if found.state == "previewed":
+        cancelled = found.model_copy(update={"state": "cancelled", "detail": "Cancelled before anything was sent."})
+        with home.write() as db:
+            store.put_evaluation(db, cancelled)
+        return cancelled
     if found.state != "running":
         raise Conflict(f"The evaluation is {found.state}, not running.")
     return _end(home, found.evaluation_id, "cancelled", "Cancelled.")
@@ -160,12 +165,12 @@ def get_evaluation(home: Home, evaluation: str) -> Evaluation:
 
 
 def list_evaluations(
-    home: Home, carrier: str | None = None, *, limit: int | None = 50, offset: int = 0
+    home: Home, carrier: str | None = None, *, number: int | None = None, limit: int | None = 50, offset: int = 0
 ) -> Page[Evaluation]:
-    """The evaluations that were started, newest first."""
+    """The evaluations that were started, newest first: all, a carrier's, or those with its version `number`."""
     _settle(home)
     with home.read() as db:
-        ids = store.started_ids(db, carrier and get_carrier(home, carrier).carrier_id)
+        ids = store.started_ids(db, carrier and get_carrier(home, carrier).carrier_id, number)
         return read_page(ids, lambda each: store.load_evaluation(db, each), limit, offset)
 
 
@@ -229,7 +234,7 @@ def _send_all(
         with home.write() as db:
             if not calls.is_running(db, "evaluations", runner):
                 break
-            evaluation = evaluation.model_copy(update={"sent": position + 1})
+            evaluation = evaluation.model_copy(update={"sent": position + 1, "answered": position})
             store.put_evaluation(db, evaluation, runner)
             calls.add_request(db, call_id, ChatRequest(messages, temperature=plan.temperature).to_dict())
             calls.spend(db, call_id, executor.model)
@@ -253,7 +258,8 @@ def _end(home: Home, evaluation_id: str, state: EvaluationState, detail: str) ->
             if each.outcome and each.outcome.status == "completed"
         }
         result = score(evaluation.plan, answers, [_tokens(each.outcome) for each in outputs])
-        ended = evaluation.model_copy(update={"state": state, "detail": detail, "result": result})
+        answered = sum(each.outcome is not None for each in outputs)
+        ended = evaluation.model_copy(update={"state": state, "detail": detail, "result": result, "answered": answered})
         store.put_evaluation(db, ended)
         return ended
 

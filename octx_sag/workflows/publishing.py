@@ -6,6 +6,7 @@ know, and running it again gives the same Release.
 """
 
 import hashlib
+import json
 import os
 import shutil
 import sqlite3
@@ -21,21 +22,23 @@ from octx.staging import staged_file
 from octx_sag.errors import Conflict, Refused
 from octx_sag.installation.packing import asked_rules, is_delivered, output_path, scratch_workspace
 from octx_sag.knowledge.base import Model
-from octx_sag.knowledge.carriers import CarrierVersion, Pin, Release
-from octx_sag.knowledge.extension import RelationRecord
+from octx_sag.knowledge.carriers import CarrierFile, CarrierVersion, Pin, Release
+from octx_sag.knowledge.extension import FILES_FOLDER, RelationRecord
+from octx_sag.knowledge.hidden_text import refuse_hidden
+from octx_sag.knowledge.inheritance import without_attachments
 from octx_sag.knowledge.items import Revision
+from octx_sag.knowledge.outgoing import refuse_credentials
 from octx_sag.knowledge.releases import Bump, Payload, Selected, choose_version, payload_for
-from octx_sag.knowledge.structure import Identity
 from octx_sag.storage import releases as store
-from octx_sag.storage.carriers import carrier_id
+from octx_sag.storage.carriers import carrier_id, inherited_files
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.storage.items import load_revision
-from octx_sag.storage.relations import relations_of
 from octx_sag.workflows.carriers import get_version, version_files
+from octx_sag.workflows.pinning import ties_of
 from octx_sag.workflows.reminders import carrier_reminders
-from octx_sag.workflows.sources.lookup import published_entities
+from octx_sag.workflows.writes import replayable
 
 _SHOWN_TEXT_BYTES = 2**20
 
@@ -55,6 +58,7 @@ class ReleasePreview(Model):
     Attributes:
         token: Pass it when publishing, to publish exactly this.
         created: False if an existing Release has this content, and would be written again.
+        superseded_by: The last Release's version, if that holds a later saved version than this one.
         structure: The records of `sag-structured`, by file, or None with the reason in `structure_left_out`.
     """
 
@@ -63,6 +67,7 @@ class ReleasePreview(Model):
     version: str
     token: str
     created: bool
+    superseded_by: str | None
     files: list[OutgoingFile]
     structure: dict[str, list[dict[str, object]]] | None
     structure_left_out: str | None
@@ -92,6 +97,7 @@ class _Plan(NamedTuple):
     version: str
     rules: str
     existing: Release | None
+    superseded_by: str | None
 
     @property
     def token(self) -> str:
@@ -115,6 +121,7 @@ def preview_release(
         version=plan.version,
         token=plan.token,
         created=not plan.existing,
+        superseded_by=plan.superseded_by,
         files=[_outgoing(path, data) for path, data in plan.payload.files.items()],
         structure=vars(plan.payload.structure) if plan.payload.structure else None,
         structure_left_out=plan.payload.structure_left_out,
@@ -132,6 +139,7 @@ def publish_carrier(
     bump: Bump | None = None,
     rules: str | None = None,
     expected: str | None = None,
+    request_id: str | None = None,
 ) -> Publication:
     """Publish a carrier version, and write the Package. Unchanged content reuses its Release.
 
@@ -141,13 +149,17 @@ def publish_carrier(
         version: The Release's version: 1.0.0 at first. After a change, give a higher one or a `bump`.
         rules: `core` or `sag`. The default is `OCTX_RULES`, else `core`.
         expected: A preview's token.
+        request_id: A repeat with the same ID gives the same Release, though the carrier has moved on.
 
     Raises:
-        Refused: A revision is no longer retained, or the content needs a higher version.
+        Refused: A revision is no longer retained, the content needs a higher version, or it holds a credential or
+            hidden Unicode.
         Conflict: The content is not what was previewed.
         OutputExistsError: `output` holds something else.
     """
     with _publishing(home) as scratch:
+        if request_id is not None:
+            number = _asked_number(home, carrier, number, version, bump, rules, expected, request_id=request_id)
         plan = _plan(home, carrier, number, version, bump, rules)
         if expected is not None and expected != plan.token:
             raise Conflict(
@@ -181,6 +193,12 @@ def list_releases(home: Home, carrier: str) -> list[Release]:
         return store.releases(db, carrier_id(db, carrier))
 
 
+@replayable("publish_carrier")
+def _asked_number(home: Home, carrier: str, number: int | None, *options: str | None, request_id: str | None) -> int:
+    """The saved version that a request is about. Publishing one again reuses its Release, so that is all to keep."""
+    return get_version(home, carrier, number).number
+
+
 @contextmanager
 def _publishing(home: Home) -> Iterator[Path]:
     """Be the home's one publisher, with an empty scratch folder. Other writers are not held up."""
@@ -208,20 +226,24 @@ def _plan(
     rules = asked_rules(rules) or "core"
     with home.write() as db:
         saved = get_version(home, carrier, number)
-        selection = [_selected(home, pin, _retained(db, pin)) for pin in saved.pins]
-        chosen = {pin.knowledge_id for pin in saved.pins}
-        relations = [
-            RelationRecord(**dict(relation))
-            for pin in saved.pins
-            for relation in relations_of(db, pin.knowledge_id)
-            if relation.source_id == pin.knowledge_id and relation.target_id in chosen
+        ties = ties_of(home, saved)
+        selection = [
+            Selected(pin, _retained(db, pin).content, ties.entities.get(pin.knowledge_id, {})) for pin in saved.pins
         ]
+        relations = [RelationRecord(**dict(relation)) for relation in ties.relations]
         stable_id = store.StableIds(db, saved.carrier_id)
-        payload = payload_for(saved, version_files(home, saved), selection, relations, stable_id, rules)
+        chosen = {pin.knowledge_id for pin in saved.pins}
+        gone = {document_id for key, document_id in stable_id.of_kind("document").items() if key not in chosen}
+        inherited = without_attachments(inherited_files(db, saved.carrier_id), gone)
+        files = version_files(home, saved)
+        payload = payload_for(saved, files, selection, relations, inherited, stable_id, rules)
         ready = [release for release in store.releases(db, saved.carrier_id) if release.status == "ready"]
         digest = payload.digest()
         version = choose_version(ready, digest, version, bump)
-    return _Plan(saved, payload, digest, version, rules, next((r for r in ready if r.version == version), None))
+    _check_outgoing(saved.name, payload, files)
+    existing = next((release for release in ready if release.version == version), None)
+    superseded_by = ready[-1].version if ready and ready[-1].carrier_version > saved.number else None
+    return _Plan(saved, payload, digest, version, rules, existing, superseded_by)
 
 
 def _retained(db: sqlite3.Connection, pin: Pin) -> Revision:
@@ -234,21 +256,25 @@ def _retained(db: sqlite3.Connection, pin: Pin) -> Revision:
     return revision
 
 
-def _selected(home: Home, pin: Pin, revision: Revision) -> Selected:
-    analysis, content = revision.grounding.analysis, revision.content
-    named = published_entities(home, analysis.analysis_id, analysis.revision, content.entity_ids) if analysis else {}
-    entities = {
-        local_id: Identity(each.key, each.label, each.level, each.description, each.qualifiers)
-        for local_id, each in named.items()
-        if each.resolved
-    }
-    return Selected(pin, content, entities)
+def _check_outgoing(name: str, payload: Payload, files: list[CarrierFile]) -> None:
+    """Stop for a credential anywhere in the Package, and for hidden Unicode in what an assistant will follow."""
+    own = {file.path: file.data for file in files}
+    refuse_hidden(repr(name), own)
+    # The carrier's own files come first, since that is where the text is mended.
+    refuse_credentials(name, own)
+    others = {path: data for path, data in payload.files.items() if not path.startswith(f"{FILES_FOLDER}/")}
+    if payload.structure:
+        others["data/entities.jsonl"] = "\n".join(map(json.dumps, payload.structure.entities)).encode()
+    refuse_credentials(name, others)
 
 
 def _notes(home: Home, plan: _Plan) -> list[str]:
     found = carrier_reminders(home, plan.carrier.carrier_id, plan.carrier.number)
     notes = [f"{reminder.title}: {reminder.message}" for reminder in found.reminders]
     notes += [f"{path} has edits that were not saved, and are not published." for path in found.edited_copies]
+    if plan.superseded_by:
+        older = f"Release {plan.superseded_by} holds a later saved version than {plan.carrier.number}."
+        notes.append(older if plan.existing else f"{older} Those who install {plan.version} get the older content.")
     structure = plan.payload.structure
     if structure and len({each["chunk_id"] for each in structure.chunk_events}) < len(structure.chunks):
         notes.append("Some Chunks have no Event, so readers must use the sag rules too.")

@@ -2,14 +2,15 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from octx_sag.errors import NotFound, Unreadable
-from octx_sag.knowledge.carriers import CarrierReminders, Pin, Reminder, ReminderCode
+from octx_sag.knowledge.carriers import CarrierReminders, CarrierVersion, Pin, Reminder, ReminderCode
 from octx_sag.storage.home import Home
 from octx_sag.workflows.carrier_copies import edited_copies
 from octx_sag.workflows.carriers import get_version
-from octx_sag.workflows.items import get_item, get_revision
-from octx_sag.workflows.selection import binding_is_stale
+from octx_sag.workflows.items import binding_is_stale, get_item, get_revision
+from octx_sag.workflows.pinning import present_ties, ties_of
 from octx_sag.workflows.sources.lookup import source_status
 
 _STATES = {"retained": "is retained", "candidate": "awaits a decision", "discarded": "was discarded"}
@@ -25,6 +26,9 @@ def carrier_reminders(home: Home, carrier: str, number: int | None = None) -> Ca
             for pin in version.pins
             for code, message in _reminders(home, pin, status_of)
         ]
+        # What cannot be read has its reminder already.
+        with suppress(NotFound, Unreadable):
+            reminders += _tie_reminders(home, version)
     return CarrierReminders(
         carrier_id=version.carrier_id,
         name=version.name,
@@ -32,6 +36,22 @@ def carrier_reminders(home: Home, carrier: str, number: int | None = None) -> Ca
         reminders=reminders,
         edited_copies=edited_copies(home, version.carrier_id, version.kind, version.name),
     )
+
+
+def _tie_reminders(home: Home, version: CarrierVersion) -> Iterator[Reminder]:
+    held, present = ties_of(home, version), present_ties(home, version.pins)
+    related = {each.source_id for each in set(held.relations) ^ set(present.relations)}
+    for pin in version.pins:
+        key = pin.knowledge_id
+        before, after = held.entities.get(key, {}), present.entities.get(key, {})
+        for local_id, old in before.items():
+            if (new := after.get(local_id)) != old:
+                what = f"is now called {new.label!r}" if new and new.label != old.label else "has changed"
+                message = f"It names {old.label!r}, which {what} in the library."
+                yield Reminder(code="entities_changed", knowledge_id=key, title=pin.title, message=message)
+        if key in related:
+            message = "Its relations to other items of the carrier have changed."
+            yield Reminder(code="relations_changed", knowledge_id=key, title=pin.title, message=message)
 
 
 def _reminders(home: Home, pin: Pin, status_of: Callable[[str], str]) -> Iterator[tuple[ReminderCode, str]]:

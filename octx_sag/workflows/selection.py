@@ -2,22 +2,23 @@
 
 from octx_sag.errors import NotFound, Refused
 from octx_sag.knowledge.carriers import MAX_GENERATED_ITEMS, CarrierChange, Kind, Pin
-from octx_sag.knowledge.items import Item, Revision
+from octx_sag.knowledge.items import Item
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.storage.items import item_id, load_item
-from octx_sag.workflows.items import list_items
+from octx_sag.workflows.items import binding_is_stale, list_items
 from octx_sag.workflows.sources.library import get_object
-from octx_sag.workflows.sources.lookup import stale_entities
 
 _STALE = "names an entity that has been corrected since"
 
 
-def select_items(home: Home, kind: Kind, baseline: list[Pin], change: CarrierChange) -> tuple[list[Item], list[str]]:
+def select_items(
+    home: Home, kind: Kind, baseline: list[Pin], change: CarrierChange, *, has_own_files: bool
+) -> tuple[list[Item], list[str]]:
     """The items after `change`, at their head revisions, with warnings about them.
 
     Raises:
-        Refused: There are none or too many, or one is not retained.
+        Refused: There are too many, or none where some are needed, or one is not retained.
     """
     with home.read() as db:
         named = [pin.knowledge_id for pin in baseline] if change.items is None else change.items
@@ -44,15 +45,12 @@ def select_items(home: Home, kind: Kind, baseline: list[Pin], change: CarrierCha
                 raise Refused(
                     f"A {kind} holds at most {MAX_GENERATED_ITEMS} items. Choose fewer, or make a collection."
                 )
-    if not items:
-        raise Refused(" ".join(["A carrier needs at least one retained item.", *warnings]))
+    # A skill that has had items has a managed section, which would keep their text.
+    may_be_adopted = kind == "skill" and has_own_files and not baseline and not matching
+    if not items and not may_be_adopted:
+        other_way = ", or a skill's folder to adopt" if kind == "skill" and not has_own_files else ""
+        raise Refused(" ".join([f"A carrier needs at least one retained item{other_way}.", *warnings]))
     return items, warnings
-
-
-def binding_is_stale(home: Home, revision: Revision) -> bool:
-    """Whether an entity that the revision names is now held at another revision than it was bound to."""
-    analysis = revision.grounding.analysis
-    return bool(analysis and stale_entities(home, analysis.analysis_id, analysis.revision, revision.content.entity_ids))
 
 
 def _about_objects(home: Home, objects: list[str]) -> dict[str, None]:

@@ -9,10 +9,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+import octx
 from octx import OutputExistsError, open_octx
 from octx_sag.errors import Conflict, Refused
 from octx_sag.knowledge.changes import EXTENSION, REVISIONS_PATH, knowledge_changes
-from octx_sag.workflows import publishing
 from octx_sag.workflows.carriers import main_text
 from octx_sag.workflows.items import create_item, decide_revision, label_item
 from octx_sag.workflows.publishing import list_releases, preview_release, publish_carrier
@@ -133,14 +133,14 @@ def test_another_file_at_the_output_is_kept(home, publish, tmp_path):
 def test_retention_is_checked_again_even_during_the_build(home, publish, tmp_path, monkeypatch):
     item = retained(home)
     carrier(home, item)
-    build = publishing.create_octx
+    build = octx.create_octx
 
     def discard_meanwhile(*arguments, **options):
         decide_revision(home, item.knowledge_id, "discard", expected_version=1)
         return build(*arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(publishing, "create_octx", discard_meanwhile)
+        patch.setattr(octx, "create_octx", discard_meanwhile)
         for _ in range(2):
             with pytest.raises(Refused, match="not retained"):
                 publish()
