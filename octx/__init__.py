@@ -7,6 +7,7 @@
             print(document.metadata["title"])
 
 `unpack_octx`, `inspect_octx`, `diff_octx`, `repack_octx` and `recover_octx` match the commands of those names.
+`sign_octx`, `push_octx` and `pull_octx` deliver a Release; `open_source` lists and fetches those of a feed.
 Producers of chunks, events, entities and vectors use `write_structure` and `write_vectors`.
 """
 
@@ -20,11 +21,20 @@ _MODULES = {
     "authoring.recovering": ["recover_octx"],
     "authoring.request": ["CreateResult"],
     "authoring.summary": ["BuildSummary"],
+    "delivery.locations": ["is_remote", "public_location"],
+    "delivery.opening": ["open_source"],
+    "delivery.pulling": ["previous_release", "pull_octx"],
+    "delivery.pushing": ["PushResult", "push_octx"],
+    "delivery.releases": ["Release"],
+    "delivery.signing": ["SignResult", "sign_octx"],
+    "delivery.source": ["FetchedRelease", "Source"],
+    "delivery.versions": ["in_range"],
     "diffing": ["PackageDiff", "diff_octx"],
     "errors": [
         *("DerivationRequired", "OctxError", "OctxFormatError", "OctxIntegrityError", "OctxOpenError"),
         *("OctxResourceLimitError", "OctxSecurityError", "OctxUsageError", "OctxValidationError"),
         *("OutputExistsError", "ReleaseVersionError"),
+        *("PushRefusedError", "ReleaseNotFoundError", "SignatureError", "SourceError", "SourceRefusedError"),
     ],
     "format.digests": ["package_digest", "vector_config_fingerprint", "vector_profile_fingerprint"],
     "format.documents": ["Document"],
@@ -33,11 +43,13 @@ _MODULES = {
     "format.recipes": ["ROLE_RECIPES", "input_sha256", "recipe_input"],
     "format.report": ["LayerResult", "ValidationIssue", "ValidationReport"],
     "inspecting": ["inspect_octx"],
+    "limit_options": ["parse_limits"],
     "package": ["OctxPackage", "open_octx", "sag_refusals", "validate_octx"],
+    "signatures": ["Signer", "verify_signature"],
     "unpacking": ["unpack_octx"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
-_SUBMODULES = ("attachments", "conversation", "errors")
+_SUBMODULES = ("attachments", "conversation", "errors", "links", "logs")
 __all__ = sorted([*_HOMES, *_SUBMODULES])
 
 

@@ -2,6 +2,8 @@
 from octx import attachments as attachments
 from octx import conversation as conversation
 from octx import errors as errors
+from octx import links as links
+from octx import logs as logs
 from octx.archiving import repack_octx as repack_octx
 from octx.authoring.creating import create_octx as create_octx
 from octx.authoring.producing import write_structure as write_structure
@@ -9,6 +11,19 @@ from octx.authoring.producing import write_vectors as write_vectors
 from octx.authoring.recovering import recover_octx as recover_octx
 from octx.authoring.request import CreateResult as CreateResult
 from octx.authoring.summary import BuildSummary as BuildSummary
+from octx.delivery.locations import is_remote as is_remote
+from octx.delivery.locations import public_location as public_location
+from octx.delivery.opening import open_source as open_source
+from octx.delivery.pulling import previous_release as previous_release
+from octx.delivery.pulling import pull_octx as pull_octx
+from octx.delivery.pushing import PushResult as PushResult
+from octx.delivery.pushing import push_octx as push_octx
+from octx.delivery.releases import Release as Release
+from octx.delivery.signing import SignResult as SignResult
+from octx.delivery.signing import sign_octx as sign_octx
+from octx.delivery.source import FetchedRelease as FetchedRelease
+from octx.delivery.source import Source as Source
+from octx.delivery.versions import in_range as in_range
 from octx.diffing import PackageDiff as PackageDiff
 from octx.diffing import diff_octx as diff_octx
 from octx.errors import DerivationRequired as DerivationRequired
@@ -21,7 +36,12 @@ from octx.errors import OctxSecurityError as OctxSecurityError
 from octx.errors import OctxUsageError as OctxUsageError
 from octx.errors import OctxValidationError as OctxValidationError
 from octx.errors import OutputExistsError as OutputExistsError
+from octx.errors import PushRefusedError as PushRefusedError
+from octx.errors import ReleaseNotFoundError as ReleaseNotFoundError
 from octx.errors import ReleaseVersionError as ReleaseVersionError
+from octx.errors import SignatureError as SignatureError
+from octx.errors import SourceError as SourceError
+from octx.errors import SourceRefusedError as SourceRefusedError
 from octx.format.digests import package_digest as package_digest
 from octx.format.digests import vector_config_fingerprint as vector_config_fingerprint
 from octx.format.digests import vector_profile_fingerprint as vector_profile_fingerprint
@@ -36,10 +56,13 @@ from octx.format.report import LayerResult as LayerResult
 from octx.format.report import ValidationIssue as ValidationIssue
 from octx.format.report import ValidationReport as ValidationReport
 from octx.inspecting import inspect_octx as inspect_octx
+from octx.limit_options import parse_limits as parse_limits
 from octx.package import OctxPackage as OctxPackage
 from octx.package import open_octx as open_octx
 from octx.package import sag_refusals as sag_refusals
 from octx.package import validate_octx as validate_octx
+from octx.signatures import Signer as Signer
+from octx.signatures import verify_signature as verify_signature
 from octx.unpacking import unpack_octx as unpack_octx
 
 __version__: str
