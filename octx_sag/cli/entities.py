@@ -6,7 +6,15 @@ import click
 
 from octx_sag.cli.common import emit, with_home
 from octx_sag.cli.options import paging_options, reason_option, version_option
-from octx_sag.cli.source_common import ITEM_HEADER, emit_page, in_context, item_row, source_line
+from octx_sag.cli.source_common import (
+    ITEM_HEADER,
+    asked_reason,
+    confirm_hint,
+    emit_page,
+    in_context,
+    item_row,
+    source_line,
+)
 from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
@@ -125,7 +133,10 @@ def correct(home: Home, name: str, reason: str, expect_version: int | None, **fi
         if value not in (None, ())
     }
     version = _version(home, name, expect_version)
-    _report(home, correct_entity(home, name, Correction.parse(changes), expected_version=version, reason=reason))
+    _report(
+        home,
+        correct_entity(home, name, Correction.parse(changes), expected_version=version, reason=asked_reason(reason)),
+    )
 
 
 @entity.command()
@@ -142,7 +153,7 @@ def split(
     from octx_sag.workflows.sources.corrections import split_entity
 
     version = _version(home, name, expect_version)
-    _report(home, split_entity(home, name, mentions, label, expected_version=version, reason=reason))
+    _report(home, split_entity(home, name, mentions, label, expected_version=version, reason=asked_reason(reason)))
 
 
 @entity.command()
@@ -156,7 +167,7 @@ def merge(home: Home, name: str, into: str, reason: str, expect_version: int | N
     from octx_sag.workflows.sources.corrections import merge_entity
 
     version = _version(home, name, expect_version)
-    _report(home, merge_entity(home, name, into, expected_version=version, reason=reason))
+    _report(home, merge_entity(home, name, into, expected_version=version, reason=asked_reason(reason)))
 
 
 @entity.command()
@@ -186,11 +197,15 @@ def apply(
 ) -> None:
     """Apply entity corrections to a knowledge ITEM, as a new revision that awaits a decision."""
     from octx_sag.workflows.items import get_item
-    from octx_sag.workflows.sources.bindings import apply_correction
+    from octx_sag.workflows.sources.bindings import apply_correction, item_source
 
     version = get_item(home, item).version if expect_version is None else expect_version
-    revised = apply_correction(home, item, revision, expected_version=version, replace=dict(replace), reason=reason)
-    emit(revised.to_dict(), f"{short_id(revised.knowledge_id)} is at revision {revised.revision}, a candidate.")
+    revised = apply_correction(
+        home, item, revision, expected_version=version, replace=dict(replace), reason=asked_reason(reason)
+    )
+    hints = map(confirm_hint, item_source(home, item).needs_confirm)
+    headline = f"{short_id(revised.knowledge_id)} is at revision {revised.revision}, a candidate."
+    emit(revised.to_dict(), "\n".join([headline, *hints]))
 
 
 def _version(home: Home, name: str, expected: int | None) -> int:

@@ -6,7 +6,7 @@ import click
 
 from octx_sag.cli.common import emit, with_home
 from octx_sag.cli.options import paging_options, reason_option, version_option
-from octx_sag.cli.source_common import ITEM_HEADER, emit_page, item_row
+from octx_sag.cli.source_common import ITEM_HEADER, asked_reason, emit_page, item_row
 from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
@@ -103,6 +103,7 @@ def unlink(home: Home, name: str, entity: str, reason: str, expect_version: int 
     """Take an entity out of an object. Nothing is deleted."""
     from octx_sag.workflows.sources.library import unlink_member
 
+    reason = asked_reason(reason)
     _report(unlink_member(home, name, entity, expected_version=_version(home, name, expect_version), reason=reason))
 
 
@@ -116,6 +117,7 @@ def confirm(home: Home, name: str, entity: str, reason: str, expect_version: int
     """Confirm that a member which was corrected is still this object."""
     from octx_sag.workflows.sources.library import confirm_member
 
+    reason = asked_reason(reason)
     _report(confirm_member(home, name, entity, expected_version=_version(home, name, expect_version), reason=reason))
 
 

@@ -10,13 +10,13 @@ from octx_sag.cli.entities import traits
 from octx_sag.cli.options import (
     EXISTING_FILE,
     answerer_option,
-    needed_reason_option,
     paging_options,
     reason_option,
     yes_option,
 )
-from octx_sag.cli.source_common import emit_call, emit_outcome, emit_page, in_context, read_answer
+from octx_sag.cli.source_common import asked_reason, emit_call, emit_outcome, emit_page, in_context, read_answer
 from octx_sag.cli.tables import columns
+from octx_sag.errors import Conflict, Refused
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
@@ -136,31 +136,52 @@ def answer(home: Home, review: str, file: str, model: str) -> None:
     """Hand in your own assistant's suggestion, or one recovered after a crash."""
     from octx_sag.workflows.sources.links import answer_link
 
-    _report(answer_link(home, review, read_answer(file), model=model), "awaiting_review", file=file)
+    text = read_answer(file)
+    try:
+        answered = answer_link(home, review, text, model=model)
+    except Conflict:
+        raise
+    except Refused as error:
+        message = f"{file}: {error.message}\nThe review stays open for another answer."
+        raise Refused(message, code=error.code, path=file) from None
+    _report(answered, "awaiting_review", file=file)
 
 
 @link.command()
 @click.argument("review")
-@needed_reason_option
+@reason_option
 @click.option("--label", help="For the library object. Default: its own, else the left entity's.")
+@click.option("--overrule-rejections", is_flag=True, help="Accept although it joins a pair that was rejected.")
 @yes_option
 @with_home
-def accept(home: Home, review: str, reason: str, label: str | None, yes: bool) -> None:
+def accept(home: Home, review: str, reason: str, label: str | None, overrule_rejections: bool, yes: bool) -> None:
     """Decide that the two are one object, and put them in the library."""
-    from octx_sag.workflows.sources.links import accept_link
+    from octx_sag.workflows.sources.links import UNDOES_REJECTION, accept_link
 
-    _report(confirmed(lambda ok: accept_link(home, review, reason=reason, label=label, confirm=ok), yes), "applied")
+    reason = asked_reason(reason, required=True)
+    # Without --yes, a person reads which rejections it undoes before they agree.
+    overrule = overrule_rejections or not yes
+
+    def step(confirm: bool) -> "LinkReview":
+        return accept_link(home, review, reason=reason, label=label, confirm=confirm, overrule_rejections=overrule)
+
+    try:
+        _report(confirmed(step, yes), "applied")
+    except Conflict as error:
+        if error.code != UNDOES_REJECTION:
+            raise
+        raise Conflict(f"{error.message}\nTo go on, add --overrule-rejections.", code=error.code) from None
 
 
 @link.command()
 @click.argument("review")
-@needed_reason_option
+@reason_option
 @with_home
 def reject(home: Home, review: str, reason: str) -> None:
     """Decide against the link. This exact pair is not offered again."""
     from octx_sag.workflows.sources.links import reject_link
 
-    _report(reject_link(home, review, reason=reason))
+    _report(reject_link(home, review, reason=asked_reason(reason, required=True)))
 
 
 @link.command()
@@ -171,7 +192,7 @@ def cancel(home: Home, review: str, reason: str) -> None:
     """Close a prepared review before anything is sent."""
     from octx_sag.workflows.sources.links import cancel_link
 
-    _report(cancel_link(home, review, reason=reason))
+    _report(cancel_link(home, review, reason=asked_reason(reason)))
 
 
 @link.command()
@@ -182,7 +203,7 @@ def terminate(home: Home, review: str, reason: str) -> None:
     """Give up on a running or unknown review. Late output is archived, never admitted."""
     from octx_sag.workflows.sources.links import terminate_link
 
-    _report(terminate_link(home, review, reason=reason))
+    _report(terminate_link(home, review, reason=asked_reason(reason)))
 
 
 @link.command()
@@ -205,7 +226,8 @@ def list_command(home: Home, **filters: Any) -> None:
 
     def row(review: "LinkReview") -> tuple[object, ...]:
         verdict = review.suggestion.verdict if review.suggestion else "-"
-        return short_id(review.review_id), review.state, verdict, review.left.entity.label, review.right.entity.label
+        state = "applied, then unlinked" if review.unlinked else review.state
+        return short_id(review.review_id), state, verdict, review.left.entity.label, review.right.entity.label
 
     emit_page(list_links(home, **filters), ("ID", "STATE", "SUGGESTION", "LEFT", "RIGHT"), row, "No reviews found.")
 
@@ -253,6 +275,11 @@ def _describe(review: "LinkReview") -> str:
         review.retry_of and f"It retries {short_id(review.retry_of)}.",
         review.suggestion and f"Suggestion: {review.suggestion.verdict}. {review.suggestion.rationale}",
         review.object_id and f"Library object: {short_id(review.object_id)}",
+        review.unlinked and "The two were unlinked since, and can be reviewed again.",
+        *(
+            f"Accepting it joins {c.left} and {c.right}, which were rejected as one: {c.reason}"
+            for c in review.contradicts
+        ),
         _NEXT[review.state].format(name),
     ]
     return "\n".join(str(line) for line in lines if line)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from octx_sag.cli.common import emit
+from octx_sag.cli.common import emit, is_interactive
 from octx_sag.cli.tables import columns
 from octx_sag.errors import Refused
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
-    from octx_sag.knowledge.sources.windows import Passage, SourceState
+    from octx_sag.knowledge.sources.windows import Passage, Selection, SourceState
     from octx_sag.storage.calls import Call
-    from octx_sag.workflows.sources.bindings import BoundItem
+    from octx_sag.workflows.sources.bindings import BoundItem, UnconfirmedMember
     from octx_sag.workflows.sources.pages import Page
 
 _CONTEXT = 60
@@ -54,6 +54,41 @@ def emit_call(call: "Call") -> None:
     if outcome := call.outcome:
         lines += [f"Outcome: {outcome.describe()}.", outcome.text or outcome.raw or ""]
     emit(call.to_dict(), "\n".join(lines if outcome else [*lines, "No outcome is archived."]))
+
+
+def asked_reason(reason: str, *, required: bool = False) -> str:
+    """The reason for a decision: `--reason`, else what a person at a terminal says.
+
+    Raises:
+        click.UsageError: One is required, and there is nobody to ask.
+    """
+    if reason.strip():
+        return reason
+    if is_interactive():
+        return str(click.prompt("Reason", default=None if required else "", show_default=False, err=True))
+    if required:
+        raise click.UsageError("Missing option '--reason'.")
+    return reason
+
+
+def excerpts_text(selection: "Selection") -> str:
+    """A window's limitations and excerpts."""
+    blocks = [
+        f"\n[{' '.join(filter(None, (each.ref, each.role, each.timestamp)))}]\n{each.text}"
+        for each in selection.excerpts
+    ]
+    return "\n".join([*selection.limitations, *blocks])
+
+
+def lines_text(selection: "Selection") -> str:
+    """Where a window's excerpts stand in its source."""
+    return f"{selection.excerpts[0].ref} to {selection.excerpts[-1].ref}"
+
+
+def confirm_hint(member: "UnconfirmedMember") -> str:
+    """The command that has the library take in a correction."""
+    ids = f"{short_id(member.object_id)} {short_id(member.entity_id)}"
+    return f"The item stays stale until you confirm that {member.label!r} is still that object: library confirm {ids}"
 
 
 def source_line(name: str, state: "SourceState") -> str:

@@ -1,13 +1,23 @@
 """`octx-sag source`: freeze excerpts as windows, and extract entities and knowledge from them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from octx_sag.cli import source_intake
 from octx_sag.cli.common import emit, with_home
 from octx_sag.cli.confirming import confirmed
 from octx_sag.cli.options import EXISTING_FILE, answerer_option, paging_options, yes_option
-from octx_sag.cli.source_common import emit_call, emit_outcome, emit_page, in_context, read_answer, source_line
+from octx_sag.cli.source_common import (
+    confirm_hint,
+    emit_call,
+    emit_outcome,
+    emit_page,
+    excerpts_text,
+    in_context,
+    read_answer,
+    source_line,
+)
 from octx_sag.cli.tables import columns
 from octx_sag.errors import Refused
 from octx_sag.storage.home import Home
@@ -16,7 +26,6 @@ from octx_sag.storage.ids import short_id
 if TYPE_CHECKING:
     from octx_sag.knowledge.sources.admission import Rejection
     from octx_sag.knowledge.sources.extractions import Extraction
-    from octx_sag.knowledge.sources.windows import Selection
     from octx_sag.workflows.sources.windows import WindowSummary
 
 
@@ -28,31 +37,9 @@ def source() -> None:
     """
 
 
-@source.command()
-@click.argument("path")
-@click.option("--lines", metavar="3-10,14", help="The lines to take. Default: all.")
-@click.option("--asset", help="Read PATH, or a document ID, from this installed Package.")
-@click.option("--format", type=click.Choice(["text", "chat"]), help="Default: chat for .jsonl and .ndjson, else text.")
-@click.option("--limitation", "limitations", multiple=True, help="What a reader should know about these excerpts.")
-@click.option("--dry-run", is_flag=True, help="Only show the excerpts.")
-@with_home
-def add(home: Home, path: str, lines: str | None, dry_run: bool, **options: Any) -> None:
-    """Freeze excerpts of a text, a Markdown file or a JSON Lines chat log as a window.
-
-    \b
-    octx-sag source add incident.jsonl --lines 20-80
-    """
-    from octx_sag.knowledge.sources.excerpts import parse_lines
-    from octx_sag.workflows.sources.windows import add_window, preview_window
-
-    options["lines"] = () if lines is None else parse_lines(lines)
-    if dry_run:
-        selection = preview_window(home, path, **options)
-        emit(selection.to_dict(), _excerpts(selection))
-        return
-    window = add_window(home, path, **options)
-    headline = f"Window {short_id(window.window_id)}: {len(window.excerpts)} excerpts of {window.origin.name}."
-    emit(window.to_dict(), "\n".join([headline, *window.limitations]))
+source.add_command(source_intake.add)
+source.add_command(source_intake.conversations)
+source.add_command(source_intake.learn)
 
 
 @source.command("list")
@@ -65,7 +52,7 @@ def list_command(home: Home, limit: int, offset: int) -> None:
     def row(window: "WindowSummary") -> tuple[object, ...]:
         lines = ",".join(f"{first}-{last}" for first, last in window.lines)
         extracted = "yes" if window.analysis_id else "no"
-        return short_id(window.window_id), window.source.status, extracted, lines, window.origin.name
+        return short_id(window.window_id), window.source.status, extracted, lines, window.source_name
 
     header = ("ID", "SOURCE", "EXTRACTED", "LINES", "NAME")
     emit_page(list_windows(home, limit=limit, offset=offset), header, row, "No windows. Add one with: source add FILE")
@@ -84,7 +71,7 @@ def show(home: Home, window: str) -> None:
     table = columns(("EXTRACTION", "STATE", "MODEL", "DETAIL"), rows, "Not extracted.")
     emit(
         found.to_dict() | {"extractions": [each.to_dict() for each in extractions]},
-        "\n".join([found.window_id, source_line(found.origin.path, found.source), _excerpts(found), "", table]),
+        "\n".join([found.window_id, source_line(found.origin.path, found.source), excerpts_text(found), "", table]),
     )
 
 
@@ -102,14 +89,23 @@ def relocate(home: Home, window: str, path: str) -> None:
 
 @source.command()
 @click.argument("window")
+@click.option("--quotes", is_flag=True, help="Also remove its quotes from the knowledge and entities that stay.")
 @yes_option
 @with_home
-def delete(home: Home, window: str, yes: bool) -> None:
-    """Drop a window's excerpts. Its entities and knowledge stay."""
+def delete(home: Home, window: str, quotes: bool, yes: bool) -> None:
+    """Erase a window's text from this home. Its entities and knowledge stay, with the quotes that they rest on."""
     from octx_sag.workflows.sources.windows import delete_window
 
-    deleted = confirmed(lambda confirm: delete_window(home, window, confirm=confirm), yes)
-    emit(deleted.to_dict(), f"Deleted the excerpts of {short_id(deleted.window_id)}.")
+    deleted = confirmed(lambda confirm: delete_window(home, window, quotes=quotes, confirm=confirm), yes)
+    name = short_id(deleted.window_id)
+    lines = [f"Erased the excerpts of {name}{' and their quotes' if quotes else ''}."]
+    if deleted.quoted_by:
+        rows = [(each.kind, short_id(each.id), each.title) for each in deleted.quoted_by]
+        lines += ["These keep quotes of it as their evidence:", columns(("KIND", "ID", "TITLE"), rows, "")]
+        lines.append(f"To remove those too: source delete {name} --quotes")
+    if deleted.other_windows:
+        lines.append(f"Other windows hold text of the same source: {', '.join(map(short_id, deleted.other_windows))}")
+    emit(deleted.to_dict(), "\n".join(lines))
 
 
 @source.command()
@@ -146,7 +142,7 @@ def prompt(home: Home, window: str) -> None:
 @with_home
 def admit(home: Home, window: str, file: str, model: str, dry_run: bool) -> None:
     """Admit your own assistant's answer to the window's prompt."""
-    from octx_sag.workflows.sources.extraction import admit_answer, preview_admission
+    from octx_sag.workflows.sources.extraction import NOTHING_FOUND, NOTHING_KEPT, admit_answer, preview_admission
 
     if not dry_run:
         _report(admit_answer(home, window, read_answer(file), model=model), file)
@@ -157,7 +153,12 @@ def admit(home: Home, window: str, file: str, model: str, dry_run: bool) -> None
     except Refused as error:
         raise Refused(f"{file}: {error.message}", code=error.code, path=file) from None
     tally = _tally(len(admission.entities), len(admission.knowledge), admission.rejections)
-    emit(admission.to_dict(), f"Would admit {tally}")
+    if not admission.is_empty:
+        emit(admission.to_dict(), f"Would admit {tally}")
+    elif admission.rejections:
+        emit_outcome(admission.to_dict(), f"{NOTHING_KEPT}{_rejected(admission.rejections)}", True, file)
+    else:
+        emit(admission.to_dict(), NOTHING_FOUND)
 
 
 @source.command("extraction")
@@ -186,6 +187,17 @@ def resume(home: Home, extraction: str) -> None:
 
 
 @source.command()
+@click.argument("extraction")
+@with_home
+def cancel(home: Home, extraction: str) -> None:
+    """Give up on a running or unknown extraction. A late answer is archived, never admitted."""
+    from octx_sag.workflows.sources.extraction import cancel_extraction
+
+    cancelled = cancel_extraction(home, extraction)
+    emit(cancelled.to_dict(), _describe(cancelled))
+
+
+@source.command()
 @click.argument("item")
 @click.option("--revision", type=int, help="An earlier revision, by its number.")
 @with_home
@@ -198,18 +210,13 @@ def evidence(home: Home, item: str, revision: int | None) -> None:
     for entity in found.entities:
         stale = ", stale" if entity.entity_id in found.stale_entity_ids else ""
         lines.append(f"Entity {short_id(entity.entity_id)}: {entity.label} ({entity.level}{stale})")
+    if found.has_correction:
+        lines.append(f"To take in the correction: entity apply {short_id(found.knowledge_id)}")
+    lines += map(confirm_hint, found.needs_confirm)
     for each in found.evidence:
         lines.append(f"{each.stance} {', '.join(each.statement_ids) or 'the item'} ({each.basis})")
         lines.append("  " + (in_context(each.passage) if each.passage else f"{each.span.ref}: «{each.span.quote}»"))
     emit(found.to_dict(), "\n".join(lines))
-
-
-def _excerpts(selection: "Selection") -> str:
-    blocks = [
-        f"\n[{' '.join(filter(None, (each.ref, each.role, each.timestamp)))}]\n{each.text}"
-        for each in selection.excerpts
-    ]
-    return "\n".join([*selection.limitations, *blocks])
 
 
 def _report(extraction: "Extraction", file: str | None = None) -> None:
@@ -217,13 +224,23 @@ def _report(extraction: "Extraction", file: str | None = None) -> None:
 
 
 def _describe(extraction: "Extraction") -> str:
-    headline = f"Extraction {short_id(extraction.extraction_id)} ({extraction.model}): {extraction.state}"
+    headline = f"Extraction {short_id(extraction.extraction_id)} ({extraction.model}):"
     if extraction.state != "admitted":
-        return f"{headline}. {extraction.detail}".rstrip()
-    text = f"{headline} {_tally(len(extraction.entity_ids), len(extraction.knowledge_ids), extraction.rejections)}"
-    return text + "\nReview them with: knowledge list --status candidate" * bool(extraction.knowledge_ids)
+        return f"{headline} {extraction.state}. {extraction.detail}".rstrip() + _rejected(extraction.rejections)
+    if extraction.detail:
+        return f"{headline} {extraction.detail} The window stays open for another answer."
+    tally = _tally(len(extraction.entity_ids), len(extraction.knowledge_ids), extraction.rejections)
+    hint = "\nReview them with: knowledge list --status candidate" if extraction.knowledge_ids else ""
+    return f"{headline} admitted {tally}{hint}"
 
 
 def _tally(entities: int, items: int, rejections: "list[Rejection]") -> str:
-    lines = [f"  {each.path}: {each.reason}. {each.detail}" for each in rejections]
-    return "\n".join([f"entities: {entities}, knowledge items: {items}. Rejected parts: {len(lines)}.", *lines])
+    return f"entities: {entities}, knowledge items: {items}. Rejected parts: {len(rejections)}.{_rejected(rejections)}"
+
+
+def _rejected(rejections: "list[Rejection]") -> str:
+    lines = []
+    for each in rejections:
+        place = f"{each.path} ({each.about})" if each.about else each.path
+        lines.append(f"\n  {place}: {each.reason}. {each.detail}")
+    return "".join(lines)

@@ -16,7 +16,7 @@ from octx_sag.errors import SagError
 if TYPE_CHECKING:
     import openai
 
-Status = Literal["completed", "refused", "cut_off", "unreadable", "http_error", "timeout", "connection_error"]
+Status = Literal["completed", "refused", "cut_off", "unreadable", "http_error", "timeout", "connection_error", "erased"]
 Call = Callable[["openai.AsyncOpenAI"], Awaitable[Any]]
 
 # The client waits as `Retry-After` says, else up to 8 seconds a time. This many waits outlast a limit by the minute.
@@ -94,6 +94,7 @@ class Outcome:
             "http_error": f"it answered HTTP {self.http_status}",
             "timeout": "it timed out",
             "connection_error": "the connection failed",
+            "erased": "the call was erased with its source",
         }[self.status]
         return f"{headline} ({' '.join(self.detail.split())[:200]})" if self.detail else headline
 

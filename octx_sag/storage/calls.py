@@ -41,6 +41,12 @@ def archive(db: sqlite3.Connection, call_id: str, outcome: Outcome) -> bool:
     return db.execute(query, (json.dumps(outcome.to_dict()), call_id)).rowcount == 1
 
 
+def erase(db: sqlite3.Connection, call_id: str) -> None:
+    """Drop a call's request and outcome. An outcome that arrives later is not archived."""
+    erased = (json.dumps({"messages": []}), json.dumps(Outcome("erased").to_dict()))
+    db.execute("UPDATE model_calls SET request = ?, outcome = ? WHERE call_id = ?", (*erased, call_id))
+
+
 def load_call(db: sqlite3.Connection, call_id: str) -> Call:
     """A call that must exist.
 

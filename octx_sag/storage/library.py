@@ -38,6 +38,11 @@ def owner_of(db: sqlite3.Connection, entity_id: str) -> Owner | None:
     return Owner(**row) if row else None
 
 
+def object_of_each_member(db: sqlite3.Connection) -> dict[str, str]:
+    """The ID of each member's object, by the entity's ID."""
+    return dict(db.execute("SELECT entity_id, object_id FROM library_members"))
+
+
 def add_revision(db: sqlite3.Connection, head: LibraryObject) -> None:
     """Store a new head revision, and index its members."""
     db.execute(

@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 
-from octx_sag.errors import NotFound
+from octx_sag.errors import NotFound, Unreadable
 from octx_sag.knowledge.sources.entities import Analysis
 from octx_sag.knowledge.sources.extractions import Extraction
 from octx_sag.knowledge.sources.links import recall_keys
-from octx_sag.knowledge.sources.windows import Window
+from octx_sag.knowledge.sources.windows import Origin, Window
 from octx_sag.storage.ids import resolve_id, short_id
 from octx_sag.storage.records import decode
 
@@ -31,6 +32,22 @@ def load_window(db: sqlite3.Connection, given: str) -> Window:
     found = window_id(db, given)
     row = db.execute("SELECT body FROM source_windows WHERE window_id = ?", (found,)).fetchone()
     return decode(Window, row, f"The source window {short_id(found)}")
+
+
+def windows_of_source(db: sqlite3.Connection, origin: Origin) -> list[Window]:
+    """The windows that were made from any version of a source and are not deleted, oldest first."""
+    query = (
+        "SELECT window_id FROM source_windows "
+        "WHERE CASE WHEN json_valid(body) THEN json_extract(body, '$.origin.path') END = ? ORDER BY rowid"
+    )
+    windows = []
+    for row in db.execute(query, (origin.path,)).fetchall():
+        with suppress(Unreadable):  # Lists report it.
+            windows.append(load_window(db, row[0]))
+    same = (origin.asset_id, origin.conversation)
+    return [
+        each for each in windows if (each.origin.asset_id, each.origin.conversation) == same and not each.deleted_at
+    ]
 
 
 def put_window(db: sqlite3.Connection, window: Window) -> None:
@@ -89,6 +106,12 @@ def locate_entity(db: sqlite3.Connection, given: str) -> tuple[str, str]:
     return found, db.execute("SELECT analysis_id FROM window_entities WHERE entity_id = ?", (found,)).fetchone()[0]
 
 
+def entity_revision(db: sqlite3.Connection, entity_id: str) -> int | None:
+    """The revision at which an entity is now. None if it was merged away."""
+    row = db.execute("SELECT revision FROM window_entities WHERE entity_id = ?", (entity_id,)).fetchone()
+    return row[0] if row else None
+
+
 def corrected_analyses(db: sqlite3.Connection) -> list[str]:
     """The analyses that have more than one revision."""
     return [row[0] for row in db.execute("SELECT analysis_id FROM analyses WHERE revision > 1 ORDER BY rowid")]
@@ -126,10 +149,15 @@ def add_analysis(db: sqlite3.Connection, analysis: Analysis) -> None:
         "ON CONFLICT (entity_id) DO UPDATE SET revision = ?3, level = ?4, status = ?5",
         ((each.entity_id, key, each.revision, each.level, each.status) for each in analysis.entities),
     )
+    index_names(db, analysis)
+
+
+def index_names(db: sqlite3.Connection, analysis: Analysis) -> None:
+    """Replace the recall keys of an analysis with those of its head revision."""
     db.execute(
         "DELETE FROM window_entity_names "
         "WHERE entity_id IN (SELECT entity_id FROM window_entities WHERE analysis_id = ?)",
-        (key,),
+        (analysis.analysis_id,),
     )
     names = ((name, entity.entity_id) for entity in analysis.entities for name in recall_keys(entity))
     db.executemany("INSERT INTO window_entity_names VALUES (?, ?)", names)

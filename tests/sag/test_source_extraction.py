@@ -61,7 +61,7 @@ def test_an_empty_result_is_valid(home, window):
         (Reply(refusal="Not this."), "Not this.", "refused"),
         (Reply(ANSWER, finish_reason="length"), "Ghost", "cut off"),
         (Reply(ANSWER[:-5]), "Ghost", "not one JSON value"),
-        (Reply('{"facts": []}'), "facts", "$.entities"),
+        (Reply('{"facts": []}'), "facts", "entities and knowledge"),
         (Reply(body=b"<html>Gateway</html>"), "Gateway", "unreadable"),
         (Reply("Slow down", status=429), "Slow down", "429"),
     ],

@@ -210,7 +210,7 @@ def test_after_refused_or_malformed_output_a_link_can_be_rejected_but_not_accept
     review = run_link(home, prepare_link(home, *pair).review_id)
     assert (review.state, review.suggestion) == ("execution_failed", None)
     assert archived in link_call(home, review.review_id).outcome.raw
-    with pytest.raises(Conflict, match="only become rejected"):
+    with pytest.raises(Conflict, match="cannot be accepted"):
         accept(home, review.review_id)
     assert reject_link(home, review.review_id, reason="No.").state == "rejected"
     assert (len(llm.chat_calls), list_objects(home).items) == (1, [])
@@ -251,9 +251,12 @@ def test_output_after_termination_is_archived_once_and_never_admitted(home, llm,
     llm.script(Reply(json.dumps(SAME), hang=True))
     with mid_call(llm, home, "link", "run", review) as process:
         terminate_link(home, review, reason="Too slow.")
-        assert suggested(home, pair[0], tern(home)).state == "awaiting_review"
+        waiting = prepare_link(home, pair[0], tern(home)).review_id
+        with pytest.raises(Conflict, match="is running"):
+            run_link(home, waiting)
         llm.release()
         assert process.wait(60) == 1
+    assert answer_link(home, waiting, json.dumps(SAME)).state == "awaiting_review"
     with pytest.raises(Conflict):
         answer_link(home, review, "{}")
     with pytest.raises(Conflict, match="final"):

@@ -54,14 +54,14 @@ def test_chat_logs_of_several_shapes(home):
         ("L5.1", "user", None, "q"),
         ("L5.2", "assistant", None, "r"),
     ]
-    assert window.limitations == ["Records or parts without text, such as tool calls, were left out: 2."]
+    assert window.limitations == ["Records or parts without text were left out: 2."]
 
 
 @pytest.mark.parametrize(
     ("name", "data", "lines", "cause"),
     [
-        ("a.jsonl", CHAT.encode() + b'{"role": "us', (), "Line 3 is not JSON"),
-        ("a.jsonl", b"[1]", (), "Line 1 is not a JSON object"),
+        ("a.jsonl", b'{"role": "us', (), "not valid JSON"),
+        ("a.jsonl", b"[1]", (), "no message was found"),
         ("a.jsonl", b'{"body": "Hello"}', (), 'with "content" or "text"'),
         ("a.md", "héllo".encode("utf-16"), (), "Line 1 is not UTF-8"),
         ("a.md", b"", (), "no text"),
@@ -87,7 +87,7 @@ def test_bad_input_names_the_file_and_the_cause(home, tmp_path, name, data, line
         ("a.md", NOTES, b"\xff\xfe", "invalid_source"),
         ("a.md", NOTES, None, "missing"),
         ("a.jsonl", CHAT, CHAT.replace("Yes", "No!").encode(), "version_mismatch"),
-        ("a.jsonl", CHAT, CHAT.encode()[:-9], "invalid_source"),
+        ("a.jsonl", CHAT, CHAT.encode()[:9], "invalid_source"),
     ],
 )
 def test_the_source_is_checked_and_the_excerpts_stay(home, tmp_path, name, before, after, expected):

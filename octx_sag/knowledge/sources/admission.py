@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from octx import new_id
+from octx import logs, new_id
 from octx_sag.knowledge.base import Invalid, Model, Problem
 from octx_sag.knowledge.content import Content, Evidence, EvidenceSource, Span, Statement
 from octx_sag.knowledge.sources.entities import Entity, Mention, identity_problems
@@ -19,16 +19,25 @@ from octx_sag.knowledge.sources.proposals import (
     ProposedMention,
     ProposedStatement,
 )
+from octx_sag.knowledge.sources.slips import forgiven
 from octx_sag.knowledge.sources.windows import Excerpt, Unlocated, locate
 
 _M = TypeVar("_M", bound=Model)
 _Path = tuple[str | int, ...]
 
+ANSWER_KEYS = ("entities", "knowledge")
+
 
 class Rejection(Model):
-    """A part of the answer that was not admitted. `path` is its JSON path there."""
+    """A part of the answer that was not admitted.
+
+    Attributes:
+        path: Its JSON path there.
+        about: The label or the title that the model gave the entity or the item to which it belongs.
+    """
 
     path: str
+    about: str = ""
     reason: str
     detail: str
 
@@ -48,10 +57,15 @@ class Admission(Model):
     knowledge: list[Candidate]
     rejections: list[Rejection]
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing was kept: because nothing was found, or because all of it was rejected."""
+        return not self.entities and not self.knowledge
+
 
 class _Envelope(Model):
-    entities: list[Any] = Field(max_length=1000)
-    knowledge: list[Any] = Field(max_length=1000)
+    entities: list[Any] = Field(default=[], max_length=1000)
+    knowledge: list[Any] = Field(default=[], max_length=1000)
 
 
 class _Backed(NamedTuple):
@@ -63,10 +77,10 @@ def admit(excerpts: list[Excerpt], answer: object) -> Admission:
     """Judge a decoded answer against the window's excerpts.
 
     Raises:
-        Invalid: It is not an object with the lists `entities` and `knowledge`.
+        Invalid: It is not an object with a list of `entities` or of `knowledge`.
     """
-    envelope = _Envelope.parse(answer)
-    judge = _Judge(excerpts)
+    envelope = _envelope(answer)
+    judge = _Judge(excerpts, envelope)
     entities = judge.entities(envelope.entities)
     ids = {local: entity.entity_id for local, entity in entities.items()}
     knowledge = [judge.knowledge(("knowledge", index), raw, ids) for index, raw in enumerate(envelope.knowledge)]
@@ -77,11 +91,23 @@ def admit(excerpts: list[Excerpt], answer: object) -> Admission:
     )
 
 
+def _envelope(answer: object) -> _Envelope:
+    keys = answer.keys() if isinstance(answer, dict) else set()
+    # An answer in another shape must not pass for one that found nothing.
+    if not isinstance(answer, dict) or not (keys == set(ANSWER_KEYS) or any(map(answer.get, ANSWER_KEYS))):
+        raise Invalid([Problem((), "The answer is not an object with the lists entities and knowledge")])
+    # Beside both lists, another key is a remark. Beside one, it may be the other list misspelt.
+    if keys >= set(ANSWER_KEYS):
+        answer = {key: answer[key] for key in ANSWER_KEYS}
+    return _Envelope.parse(forgiven(answer))
+
+
 class _Judge:
     """Walks one answer. A method that returns None has recorded why."""
 
-    def __init__(self, excerpts: list[Excerpt]) -> None:
+    def __init__(self, excerpts: list[Excerpt], envelope: _Envelope) -> None:
         self.rejections: list[Rejection] = []
+        self._envelope = envelope
         self._excerpts = {excerpt.ref: excerpt for excerpt in excerpts}
         self._mentioned: set[Span] = set()
 
@@ -89,6 +115,7 @@ class _Judge:
         """The admitted entities, by the model's own IDs, which their references still use."""
         found: dict[str, Entity] = {}
         paths: dict[str, _Path] = {}
+        proposed = [forgiven(raw) for raw in proposed]
         names = [raw.get("id") for raw in proposed if isinstance(raw, dict)]
         for index, raw in enumerate(proposed):
             path = ("entities", index)
@@ -112,6 +139,7 @@ class _Judge:
         return found
 
     def knowledge(self, path: _Path, raw: Any, ids: dict[str, str]) -> Candidate | None:
+        raw = forgiven(raw)
         if not (item := self._parse(ProposedKnowledge, path, raw, "statements")):
             return None
         rejected_before = len(self.rejections)
@@ -126,6 +154,8 @@ class _Judge:
             for quote, span in quotes:
                 name = f"ev{len(evidence) + 1}"
                 classes = quote.model_dump(include={"stance", "basis", "quality"})
+                if "basis" not in quote.model_fields_set and self._excerpts[span.ref].role == logs.TOOL:
+                    classes["basis"] = "direct_observation"
                 evidence.append(Evidence(evidence_id=name, statement_ids=[statement.statement_id], **classes))
                 sources.append(EvidenceSource(evidence_id=name, interpretation=quote.interpretation, span=span))
         whole = dict(item, statements=[each.statement for each in backed], evidence=evidence)
@@ -144,6 +174,7 @@ class _Judge:
         return Mention(mention_id=new_id(), span=span, basis=mention.basis, rationale=mention.rationale)
 
     def _statement(self, path: _Path, raw: Any, ids: dict[str, str]) -> _Backed | None:
+        raw = forgiven(raw)
         if not (proposed := self._parse(ProposedStatement, path, raw, "evidence")):
             return None
         if absent := [local for local in proposed.entity_ids if local not in ids]:
@@ -163,11 +194,9 @@ class _Judge:
 
     def _parse(self, model: type[_M], path: _Path, raw: Any, children: str | None = None) -> _M | None:
         """Check one part. The list under `children` is left for the caller, so that each child stands alone."""
-        if isinstance(raw, dict):
-            # Models write null for what they have nothing to say about.
-            raw = {key: value for key, value in raw.items() if value is not None}
-            if isinstance(raw.get(children), list):
-                raw[children] = []
+        raw = forgiven(raw)
+        if isinstance(raw, dict) and isinstance(raw.get(children), list):
+            raw[children] = []
         try:
             return model.parse(raw)
         except Invalid as error:
@@ -182,4 +211,7 @@ class _Judge:
             return None
 
     def _reject(self, path: _Path, reason: str, detail: str) -> None:
-        self.rejections.append(Rejection(path=Problem(path, "").json_path, reason=reason, detail=detail))
+        whole = dict(self._envelope)[str(path[0])][path[1]]
+        name = whole.get("label") or whole.get("title") if isinstance(whole, dict) else None
+        about = name[:120] if isinstance(name, str) else ""
+        self.rejections.append(Rejection(path=Problem(path, "").json_path, about=about, reason=reason, detail=detail))

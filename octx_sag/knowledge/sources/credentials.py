@@ -58,12 +58,18 @@ def find_credentials(text: str) -> list[Credential]:
     return found
 
 
-def mask_credentials(text: str) -> tuple[str, int]:
-    """The text with `MASK` in place of each credential, and how many there were."""
+def mask_credentials(text: str, *, keep_lines: bool = False) -> tuple[str, int]:
+    """The text with `MASK` in place of each credential, and how many there were.
+
+    Args:
+        keep_lines: Leave blank lines for a credential of several, so that later lines keep their numbers.
+    """
     found = find_credentials(text)
     pieces, position = [], 0
     for credential in found:
         pieces += [text[position : credential.start], MASK]
+        if keep_lines:
+            pieces.append("\n" * text.count("\n", credential.start, credential.end))
         position = credential.end
     return "".join([*pieces, text[position:]]), len(found)
 

@@ -1,26 +1,53 @@
-"""Cut the chosen lines of a source into excerpts: the paragraphs of a text, or the messages of a chat log."""
+"""Cut the chosen lines of a source into excerpts: the paragraphs of a text, or the messages of a log.
+
+Credentials are masked here, so none reaches a window, a prompt or a quote.
+"""
 
 import codecs
-import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
-import jiter
-
+from octx import logs
 from octx_sag.errors import Refused
-from octx_sag.knowledge.sources.windows import Excerpt, LineRange, Origin, Selection, SourceState
+from octx_sag.knowledge.sources.credentials import mask_credentials
+from octx_sag.knowledge.sources.windows import Excerpt, LineRange, Origin
 
 MAX_WINDOW_BYTES = 256 * 1024
+_TOOL_CHARACTERS = 2000
+_TELLING = re.compile(r"error|fail|exception|fatal|panic|denied|not found", re.IGNORECASE)
+_KEY_LINES = 120  # a private key may begin or end this far outside the chosen lines
 
-# Chat tools agree on little. The first key that a message has counts.
-_WRAPPER_KEYS = ("message", "payload")
-_TEXT_KEYS = ("content", "text", "message")
-_ROLE_KEYS = ("role", "sender_name", "author", "speaker", "user", "sender_id")
-_TIME_KEYS = ("timestamp", "created_at", "ts")
 
-_NumberedLines = Iterable[tuple[int, str]]
+class Cut(NamedTuple):
+    """An excerpt, and the lines that it takes. In an export, messages' numbers stand for lines."""
+
+    first: int
+    last: int
+    excerpt: Excerpt
+    is_shortened: bool = False
+
+    @property
+    def size(self) -> int:
+        """What it takes of a window, in bytes."""
+        return len("".join(filter(None, dict(self.excerpt).values())).encode())
+
+
+class Reading(NamedTuple):
+    """All that was chosen from a source, before it is shared out among windows.
+
+    Attributes:
+        unit: `lines` or `messages`: what `length`, `ranges` and the positions count.
+        omissions: Where something was left out, and why.
+    """
+
+    origin: Origin
+    unit: str
+    length: int
+    ranges: list[LineRange]
+    cuts: list[Cut]
+    omissions: Sequence[tuple[int, str]] = ()
 
 
 def parse_lines(text: str) -> list[LineRange]:
@@ -29,127 +56,108 @@ def parse_lines(text: str) -> list[LineRange]:
     Raises:
         Refused: It is not one.
     """
-    matches = [re.fullmatch(r"\s*L?(\d{1,9})\s*(?:-\s*L?(\d{1,9})\s*)?", part) for part in text.split(",")]
+    matches = [re.fullmatch(r"\s*[LM]?(\d{1,9})\s*(?:-\s*[LM]?(\d{1,9})\s*)?", part) for part in text.split(",")]
     if not all(matches):
         raise Refused(f"Lines are chosen as 3-10 or 3-10,14, not as {text!r}.")
     return [(int(match[1]), int(match[2] or match[1])) for match in matches if match]
 
 
-def select(origin: Origin, data: bytes, lines: Sequence[LineRange] = (), limitations: Sequence[str] = ()) -> Selection:
-    """The excerpts in `lines` of a source, or in all of it.
-
-    Raises:
-        Refused: The lines do not exist, cannot be read, hold no text, or hold more than one window can.
-    """
-    rows = data.removeprefix(codecs.BOM_UTF8).splitlines()
-    ranges = _merged(origin, lines, len(rows)) if lines else [(1, len(rows))]
-    notes = list(limitations)
-    if ranges != [(1, len(rows))]:
-        notes.append(f"Only lines {', '.join(f'{first}-{last}' for first, last in ranges)} of {len(rows)} were chosen.")
-    excerpts, size, skipped = [], 0, 0
-    for first, last in ranges:
-        chosen = ((number, _decode(origin, number, rows[number - 1])) for number in range(first, last + 1))
-        for excerpt in _messages(origin, chosen) if origin.format == "chat" else _paragraphs(chosen):
-            if excerpt is None:
-                skipped += 1
-                continue
-            size += len(f"{excerpt.ref}{excerpt.role or ''}{excerpt.timestamp or ''}{excerpt.text}".encode())
-            if size > MAX_WINDOW_BYTES:
-                limit = f"A window holds at most {MAX_WINDOW_BYTES // 1024} KiB of text"
-                raise _refusal(origin, f"{limit}, which is passed at {excerpt.ref}. Choose fewer lines.")
-            excerpts.append(excerpt)
-    if not excerpts:
-        hint = ' A message is an object with "content" or "text".' if origin.format == "chat" else ""
-        raise _refusal(origin, f"The chosen lines hold no text.{hint}")
-    if skipped:
-        notes.append(f"Records or parts without text, such as tool calls, were left out: {skipped}.")
-    return Selection(origin=origin, source_version=_version(data), lines=ranges, limitations=notes, excerpts=excerpts)
-
-
-def compare(frozen: Selection, data: bytes) -> SourceState:
-    """Hold a selection against its source as that is now. A chat log may grow; any other change is a mismatch."""
-    origin = frozen.origin
-    if _version(memoryview(data)[: origin.size] if origin.format == "chat" else data) == frozen.source_version:
-        detail = f"{origin.name} has grown since the window was made." if len(data) > origin.size else ""
-        return SourceState(status="available", detail=detail)
-    rows = data.removeprefix(codecs.BOM_UTF8).splitlines()
-    numbers = (number for first, last in frozen.lines for number in range(first, min(last, len(rows)) + 1))
-    try:
-        chosen = [(number, _decode(origin, number, rows[number - 1])) for number in numbers]
-        if origin.format == "chat":
-            list(_messages(origin, chosen))
-    except Refused as error:
-        return SourceState(status="invalid_source", detail=error.message)
-    return SourceState(status="version_mismatch", detail=f"{origin.name} has changed since the window was made.")
-
-
-def _version(data: bytes | memoryview) -> str:
-    return "sha256:" + hashlib.sha256(data).hexdigest()
-
-
-def _refusal(origin: Origin, cause: str) -> Refused:
+def refusal(origin: Origin, cause: str) -> Refused:
+    """An error that names the source."""
     return Refused(f"{origin.path}: {cause}", path=origin.path)
 
 
-def _merged(origin: Origin, lines: Sequence[LineRange], count: int) -> list[LineRange]:
+def read_text(origin: Origin, data: bytes, lines: Sequence[LineRange], longest: int | None = None) -> Reading:
+    """The paragraphs in `lines` of a text, or in all of it. One of more than `longest` bytes is cut between lines.
+
+    Raises:
+        Refused: The lines do not exist, or are not UTF-8.
+    """
+    rows = data.removeprefix(codecs.BOM_UTF8).splitlines()
+    ranges = _merged(origin, lines, len(rows), "lines")
+    cuts: list[Cut] = []
+    for first, last in ranges:
+        require_utf8(origin, rows, first, last)
+        start = max(first - _KEY_LINES, 1)
+        around = b"\n".join(rows[start - 1 : last + _KEY_LINES]).decode(errors="replace")
+        masked = mask_credentials(around, keep_lines=True)[0].split("\n")
+        cuts += _paragraphs(masked[first - start : last - start + 1], first, longest)
+    return Reading(origin, "lines", len(rows), ranges, cuts)
+
+
+def read_conversation(origin: Origin, conversation: logs.Conversation, lines: Sequence[LineRange]) -> Reading:
+    """The messages in `lines` of a conversation, or in all of it.
+
+    Raises:
+        Refused: The lines do not exist.
+    """
+    ranges = _merged(origin, lines, conversation.length, conversation.unit)
+    cuts = []
+    for message in conversation.messages:
+        if any(first <= message.position <= last for first, last in ranges):
+            # Masking comes first, since half of a token would not be recognised.
+            whole = mask_credentials(message.text)[0]
+            text = _shortened(whole, message.role)
+            excerpt = Excerpt(ref=message.ref, role=message.role, timestamp=message.timestamp, text=text)
+            cuts.append(Cut(message.position, message.position, excerpt, text != whole))
+    return Reading(origin, conversation.unit, conversation.length, ranges, cuts, conversation.omissions)
+
+
+def require_utf8(origin: Origin, rows: list[bytes], first: int, last: int) -> None:
+    """Check some lines of a text.
+
+    Raises:
+        Refused: One is in another encoding.
+    """
+    for number, row in enumerate(rows[first - 1 : last], first):
+        try:
+            row.decode()
+        except UnicodeDecodeError:
+            raise refusal(origin, f"Line {number} is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def _merged(origin: Origin, lines: Sequence[LineRange], count: int, unit: str) -> list[LineRange]:
     ranges: list[LineRange] = []
     for first, last in sorted(lines):
         if not 1 <= first <= last <= count:
-            raise _refusal(origin, f"It has {count} lines, so lines {first}-{last} cannot be chosen.")
+            raise refusal(origin, f"It has {count} {unit}, so {unit} {first}-{last} cannot be chosen.")
         if ranges and first <= ranges[-1][1] + 1:
             ranges[-1] = (ranges[-1][0], max(last, ranges[-1][1]))
         else:
             ranges.append((first, last))
-    return ranges
+    return ranges or [(1, count)]
 
 
-def _decode(origin: Origin, number: int, row: bytes) -> str:
-    try:
-        return row.decode()
-    except UnicodeDecodeError:
-        raise _refusal(origin, f"Line {number} is not UTF-8 text. Save the file as UTF-8.") from None
-
-
-def _paragraphs(lines: _NumberedLines) -> Iterator[Excerpt | None]:
-    for has_text, run in groupby(lines, key=lambda line: bool(line[1].strip())):
-        if has_text:
-            numbers, texts = zip(*run, strict=True)
-            yield Excerpt(ref=f"L{numbers[0]}", text="\n".join(texts))
-
-
-def _messages(origin: Origin, lines: _NumberedLines) -> Iterator[Excerpt | None]:
-    """Each message, and None for each record or part that has no text."""
-    for number, line in lines:
-        if not line.strip():
+def _paragraphs(lines: list[str], first: int, longest: int | None) -> Iterator[Cut]:
+    for has_text, run in groupby(enumerate(lines, first), key=lambda line: bool(line[1].strip())):
+        if not has_text:
             continue
-        try:
-            record = jiter.from_json(line.encode())
-        except ValueError as error:
-            cause = str(error).replace(" at line 1 ", " at ")
-            raise _refusal(origin, f"Line {number} is not JSON ({cause}). A chat log has one object a line.") from None
-        if not isinstance(record, dict):
-            raise _refusal(origin, f"Line {number} is not a JSON object. A chat log has one object a line.")
-        if isinstance(record.get("messages"), list):
-            for position, message in enumerate(record["messages"], 1):
-                yield from _message(f"L{number}.{position}", message if isinstance(message, dict) else {})
-        else:
-            yield from _message(f"L{number}", record | (_first(record, _WRAPPER_KEYS, dict) or {}))
+        held: list[str] = []
+        size = 0
+        for number, line in run:
+            size += len(line.encode()) + 1
+            if held and longest and size > longest:
+                yield _paragraph(held, number - 1)
+                held, size = [], len(line.encode()) + 1
+            held.append(line)
+        yield _paragraph(held, number)
 
 
-def _message(ref: str, message: dict[str, Any]) -> Iterator[Excerpt | None]:
-    content = _first(message, _TEXT_KEYS, (str, list))
-    texts = []
-    for part in content if isinstance(content, list) else [content]:
-        text = part.get("text") if isinstance(part, dict) else part
-        if isinstance(text, str) and text.strip():
-            texts.append(text)
-        else:
-            yield None
-    if texts:
-        time = _first(message, _TIME_KEYS, (str, int, float))
-        role = _first(message, _ROLE_KEYS, str)
-        yield Excerpt(ref=ref, role=role, timestamp=time and str(time), text="\n\n".join(texts))
+def _paragraph(lines: list[str], last: int) -> Cut:
+    first = last - len(lines) + 1
+    return Cut(first, last, Excerpt(ref=f"L{first}", text="\n".join(lines)))
 
 
-def _first(record: dict[str, Any], keys: tuple[str, ...], kinds: type | tuple[type, ...]) -> Any:
-    return next((record[key] for key in keys if isinstance(record.get(key), kinds) and record[key]), None)
+def _shortened(text: str, role: str | None) -> str:
+    """The start and the end of a long text, and a few lines between them that tell of an error."""
+    if role == logs.TOOL:
+        most = _TOOL_CHARACTERS
+    elif len(text.encode()) > MAX_WINDOW_BYTES - 1024:
+        most = MAX_WINDOW_BYTES // 16  # or no window could hold the message
+    else:
+        return text
+    if len(text) <= most:
+        return text
+    edge = most * 2 // 5
+    telling = [line[:120] for line in text[edge:-edge].splitlines() if _TELLING.search(line)]
+    return "\n[…]\n".join([text[:edge], *telling[:3], text[-edge:]])

@@ -7,16 +7,17 @@ from pydantic import Field
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.sources.admission import Rejection
 
-ExtractionState = Literal["running", "admitted", "failed", "unknown"]
+ExtractionState = Literal["running", "admitted", "failed", "unknown", "cancelled"]
 
 
 class Extraction(Model):
     """One call, or one answer that was handed in. It is never sent twice.
 
     Attributes:
-        state: `unknown` means that the process was gone before the outcome was admitted.
+        state: `unknown` means that the process was gone before the outcome was admitted. An answer that found
+            nothing is `admitted` with no `analysis_id`, and one of which nothing could be kept is `failed`.
         model: Who answered.
-        detail: Why it failed, or why it is unknown.
+        detail: Why it failed or is unknown, or that nothing was found.
     """
 
     extraction_id: str

@@ -10,8 +10,9 @@ from octx_sag.knowledge.base import Invalid, Model, Problem, json_digest
 from octx_sag.knowledge.forms import Paragraph
 from octx_sag.knowledge.sources.entities import Entity
 from octx_sag.knowledge.sources.library import Owner, membership_obstacle
-from octx_sag.knowledge.sources.proposals import ask
-from octx_sag.knowledge.sources.windows import Excerpt
+from octx_sag.knowledge.sources.proposals import ask, shown_excerpts
+from octx_sag.knowledge.sources.slips import forgiven
+from octx_sag.knowledge.sources.windows import REMOVED_QUOTE, Excerpt
 
 MAX_RECALL_HITS = 100
 MAX_INPUT_BYTES = 256 * 1024
@@ -39,7 +40,32 @@ NEXT_STATES: dict[LinkState, tuple[LinkState, ...]] = {
 }
 # A call was spent on the pair and brought no suggestion. Another needs a person's confirmation.
 SPENT_STATES = ("execution_failed", "execution_unknown", "execution_terminated")
-OPEN_STATES = ("prepared", "running", "awaiting_review", "accepted_pending_application")
+OPEN_STATES: tuple[LinkState, ...] = ("prepared", "running", "awaiting_review", "accepted_pending_application")
+_IN_WORDS: dict[LinkState, str] = {
+    "prepared": "has no suggestion yet",
+    "cancelled_before_start": "was cancelled",
+    "running": "is waiting for the model",
+    "awaiting_review": "is waiting for a decision",
+    "execution_failed": "got no usable suggestion",
+    "execution_unknown": "was interrupted",
+    "execution_terminated": "was given up",
+    "rejected": "was rejected",
+    "accepted_pending_application": "was accepted",
+    "applied": "was accepted",
+    "accepted_conflict": "was accepted too late to apply",
+}
+_STEPS: dict[LinkState, str] = {
+    "running": "given another answer",
+    "cancelled_before_start": "cancelled",
+    "execution_terminated": "given up",
+    "rejected": "rejected",
+    "accepted_pending_application": "accepted",
+}
+
+
+def state_in_words(state: LinkState) -> str:
+    """What follows "The review" in a sentence."""
+    return _IN_WORDS[state]
 
 
 class Side(Model):
@@ -53,6 +79,11 @@ class Side(Model):
     owner: Owner | None
     limitations: list[str]
     excerpts: list[Excerpt]
+
+    @property
+    def name(self) -> str:
+        """The entity and its source, for a sentence."""
+        return f"{self.entity.label!r} in {self.source_name}"
 
 
 class Suggestion(Model):
@@ -72,12 +103,24 @@ class JournalEntry(Model):
     at: str
 
 
+class Contradiction(Model):
+    """An earlier rejection that a link would undo, by making its two entities members of one object."""
+
+    review_id: str
+    left: str
+    right: str
+    reason: str
+
+
 class LinkReview(Model):
     """A review, with its journal. The suggestion stays as it was given, whatever the person decided.
 
     Attributes:
         object_label: What the person wants a new library object to be called.
         object_id: The library object, once the review is applied.
+        rejected_pair: The pair as it stood when it was rejected, which may be after a correction.
+        unlinked: It was applied, but the two no longer belong to one object. It is worked out at each reading.
+        contradicts: What accepting it would undo, while it is open. That too is worked out at each reading.
     """
 
     review_id: str
@@ -89,6 +132,9 @@ class LinkReview(Model):
     object_label: str | None = None
     object_id: str | None = None
     journal: list[JournalEntry]
+    rejected_pair: str | None = None
+    unlinked: bool = False
+    contradicts: list[Contradiction] = Field(default=[])
 
     def advanced(self, entry: JournalEntry, **changes: object) -> "LinkReview":
         """The review after one more step.
@@ -98,8 +144,8 @@ class LinkReview(Model):
         """
         allowed = NEXT_STATES.get(self.state, ())
         if entry.state not in allowed:
-            ways = f"It can only become {' or '.join(allowed)}." if allowed else "That is final."
-            raise Conflict(f"The review is {self.state}, so it cannot become {entry.state}. {ways}")
+            message = f"The review {_IN_WORDS[self.state]}, so it cannot be {_STEPS.get(entry.state, 'changed')}."
+            raise Conflict(message if allowed else f"{message} That is final.")
         return self.model_copy(update={"state": entry.state, "journal": [*self.journal, entry], **changes})
 
 
@@ -110,7 +156,8 @@ def recall_key(name: str) -> str:
 
 def recall_keys(entity: Entity) -> set[str]:
     """The names under which an entity is recalled: its label and its mentions."""
-    return {recall_key(name) for name in (entity.label, *(mention.span.quote for mention in entity.mentions))} - {""}
+    quotes = {mention.span.quote for mention in entity.mentions} - {REMOVED_QUOTE}
+    return {recall_key(name) for name in (entity.label, *quotes)} - {""}
 
 
 def pair_key(one: Entity, other: Entity) -> str:
@@ -167,7 +214,7 @@ def _shown(side: Side, letter: str) -> dict[str, Any]:
     return traits | {
         "mentions": [{"id": name, **span.to_dict()} for name, span in _cited_as(side, letter).items()],
         "limitations": side.limitations,
-        "excerpts": [excerpt.model_dump(exclude_none=True) for excerpt in side.excerpts],
+        "excerpts": shown_excerpts(side.excerpts),
     }
 
 
@@ -181,7 +228,8 @@ def admit_suggestion(left: Side, right: Side, answer: object) -> Suggestion:
     Raises:
         Invalid: It does not.
     """
-    suggestion = Suggestion.parse(answer)
+    suggestion = Suggestion.parse(forgiven(answer))
+    suggestion = suggestion.model_copy(update={"mentions": [each.strip().lower() for each in suggestion.mentions]})
     cited, of_left, of_right = set(suggestion.mentions), set(_cited_as(left, "a")), set(_cited_as(right, "b"))
     if unknown := sorted(cited - of_left - of_right):
         raise Invalid([Problem(("mentions",), f"No mention has the ID {unknown[0]!r}")])

@@ -10,8 +10,9 @@ from pydantic_core.core_schema import StringSchema
 from octx_sag.knowledge.base import WHOLE, Integer, Model, Token
 from octx_sag.knowledge.content import Basis, Quality, Stance, Statement, Title
 from octx_sag.knowledge.forms import Line, OptionalParagraph
+from octx_sag.knowledge.sources.credentials import mask_credentials
 from octx_sag.knowledge.sources.entities import MentionBasis, Traits
-from octx_sag.knowledge.sources.windows import Selection
+from octx_sag.knowledge.sources.windows import Excerpt, Selection
 
 
 class _Quote(Model):
@@ -82,6 +83,8 @@ Knowledge
 - Name its subject and object by entity ID, and back it with at least one quote.
 - An evidence basis is direct_observation (the excerpt shows it happen), source_assertion (someone says so) or \
 inference (you conclude it).
+- An excerpt with the role "tool" is a fact of execution: a call that was made, or what it gave. An error and the \
+change that mended it are often the lesson. Quote them as direct_observation.
 
 Quotes
 - Give the excerpt's "ref", and copy one continuous "quote" from its text, character for character.
@@ -110,7 +113,12 @@ def ask(instructions: str, answer: type[Model], material: object) -> dict[str, A
     return {"messages": [{"role": "system", "content": system}, {"role": "user", "content": user}], "schema": schema}
 
 
+def shown_excerpts(excerpts: list[Excerpt]) -> list[dict[str, str]]:
+    """Excerpts for a model. A window that was frozen under older rules may still hold a credential."""
+    return [each.model_dump(exclude_none=True) | {"text": mask_credentials(each.text)[0]} for each in excerpts]
+
+
 def extraction_request(window: Selection) -> dict[str, Any]:
     """The request for a window: its excerpts and their limitations, and nothing about where they came from."""
-    excerpts = [excerpt.model_dump(exclude_none=True) for excerpt in window.excerpts]
-    return ask(_INSTRUCTIONS, Proposal, {"limitations": window.limitations, "excerpts": excerpts})
+    material = {"limitations": window.limitations, "excerpts": shown_excerpts(window.excerpts)}
+    return ask(_INSTRUCTIONS, Proposal, material)

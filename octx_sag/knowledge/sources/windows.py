@@ -12,9 +12,14 @@ SourceFormat = Literal["text", "chat"]
 SourceStatus = Literal["available", "missing", "deleted", "invalid_source", "version_mismatch"]
 LineRange = tuple[int, int]
 
+REMOVED_QUOTE = "[removed]"
+
 
 class Excerpt(Model):
-    """A paragraph or a chat message. `ref` names its first line: `L12`, or `L12.2` for that line's second message."""
+    """A paragraph or a chat message.
+
+    `ref` names its first line: `L12`, or `L12.2` for that line's second message. In an export it is its number: `M12`.
+    """
 
     ref: str
     role: str | None = None
@@ -28,6 +33,9 @@ class Origin(Model):
     Attributes:
         path: The file; or, with `asset_id`, the document's path in the installed Package.
         size: The source's length in bytes when the window was made.
+        log_format: Whose log it is, such as `codex`.
+        conversation: The title of the conversation, if the log gives one.
+        uploaded: The bytes were handed in, so `path` is only a name.
     """
 
     format: SourceFormat
@@ -37,6 +45,18 @@ class Origin(Model):
     asset_id: str | None = None
     package_digest: str | None = None
     document_id: str | None = None
+    asset_name: str | None = None
+    asset_version: str | None = None
+    log_format: str | None = None
+    conversation: str | None = None
+    uploaded: bool = False
+
+    @property
+    def label(self) -> str:
+        """Its name for a person, with the Package or the conversation."""
+        if self.asset_name:
+            return f"{self.name} ({self.asset_name} {self.asset_version})"
+        return f"{self.name} › {self.conversation}" if self.conversation else self.name
 
 
 class Selection(Model):
@@ -47,6 +67,7 @@ class Selection(Model):
     lines: list[LineRange]
     limitations: list[str]
     excerpts: list[Excerpt]
+    masked_credentials: int = 0
 
 
 class Window(Selection):

@@ -1,6 +1,6 @@
 """Get a model's answer, from an endpoint or otherwise, and archive it before anything reads it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,8 +63,8 @@ def send(home: Home, call_id: str, executor: Executor) -> Outcome:
     return outcome
 
 
-def decoded(outcome: Outcome) -> Any:
-    """The JSON in a whole answer.
+def decoded(outcome: Outcome, keys: Collection[str]) -> Any:
+    """The JSON in a whole answer. Among other words, it is the object that has one of `keys`.
 
     Raises:
         Refused: There is no whole answer, or it is not JSON.
@@ -72,6 +72,6 @@ def decoded(outcome: Outcome) -> Any:
     if outcome.status != "completed":
         raise Refused(f"The model gave no whole answer: {outcome.describe()}.")
     try:
-        return json_answer(outcome.text or "")
+        return json_answer(outcome.text or "", keys)
     except ValueError as error:
         raise Refused(f"The answer is not one JSON value: {error}.") from None

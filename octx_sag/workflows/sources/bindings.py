@@ -1,5 +1,6 @@
 """Knowledge and the window that it is bound to: its evidence in place, and applying entity corrections to it."""
 
+import sqlite3
 from collections.abc import Mapping
 
 from octx_sag.errors import Refused
@@ -8,6 +9,7 @@ from octx_sag.knowledge.content import AnalysisBinding, Evidence, Span
 from octx_sag.knowledge.items import Item, Revision, Status
 from octx_sag.knowledge.sources.entities import Analysis, Entity
 from octx_sag.knowledge.sources.windows import Passage, SourceState, passage
+from octx_sag.storage import library
 from octx_sag.storage import sources as store
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
@@ -37,8 +39,24 @@ class PlacedEvidence(Evidence):
     passage: Passage | None
 
 
+class UnconfirmedMember(Model):
+    """An entity that was corrected after it joined a library object. `object_version` is what confirming expects."""
+
+    entity_id: str
+    label: str
+    object_id: str
+    object_label: str
+    object_version: int
+
+
 class ItemSource(Model):
-    """What one revision rests on. `entities` are as the revision is bound to them."""
+    """What one revision rests on. `entities` are as the revision is bound to them.
+
+    Attributes:
+        stale_entity_ids: Those that have changed. It takes one or both of the next two steps to clear them.
+        has_correction: Whether `apply_correction` has something to apply.
+        needs_confirm: The corrections that the library has yet to take in, with `library.confirm_member`.
+    """
 
     knowledge_id: str
     revision: int
@@ -48,6 +66,8 @@ class ItemSource(Model):
     limitations: list[str]
     entities: list[Entity]
     stale_entity_ids: list[str]
+    has_correction: bool
+    needs_confirm: list[UnconfirmedMember]
     evidence: list[PlacedEvidence]
 
 
@@ -62,16 +82,19 @@ def item_source(home: Home, item: str, revision: int | None = None) -> ItemSourc
         binding = _binding(found)
         window = store.load_window(db, binding.window_id)
         analysis = store.load_analysis(db, binding.analysis_id, binding.revision)
+        latest = store.load_analysis(db, binding.analysis_id)
         classes = {entry.evidence_id: dict(entry) for entry in found.content.evidence}
         return ItemSource(
             knowledge_id=found.knowledge_id,
             revision=found.number,
             binding=binding,
-            source_name=window.origin.name,
+            source_name=window.origin.label,
             source=source_state(home, window),
             limitations=window.limitations,
             entities=list(filter(None, map(analysis.find, found.content.entity_ids))),
             stale_entity_ids=_stale(home, found),
+            has_correction=any(analysis.find(each) != latest.find(each) for each in found.content.entity_ids),
+            needs_confirm=_unconfirmed(db, latest, found.content.entity_ids),
             evidence=[
                 PlacedEvidence(
                     **classes[each.evidence_id],
@@ -137,9 +160,12 @@ def apply_correction(
         }
         ids = _successors(head.content.entity_ids, bound, target, chosen)
         if all(bound.find(old) == target.find(new) for old, new in ids.items()):
-            raise Refused(
-                f"The item already names its entities as revision {target.revision} of the analysis has them."
-            )
+            steps = [
+                f" The library has yet to confirm that {each.label!r} is still {each.object_label!r}."
+                for each in _unconfirmed(db, target, list(ids.values()))
+            ]
+            done = f"The item already names its entities as revision {target.revision} of the analysis has them."
+            raise Refused("".join([done, *steps]))
         statements = [
             each.model_copy(update={"subject": ids.get(each.subject or ""), "object": ids.get(each.object or "")})
             for each in head.content.statements
@@ -165,6 +191,22 @@ def _successors(named: list[str], bound: Analysis, target: Analysis, chosen: dic
             raise Refused(f"No single entity took the place of {short_id(old)}. Choose the one to replace it with.")
         ids[old] = target.entity(new).entity_id
     return ids
+
+
+def _unconfirmed(db: sqlite3.Connection, analysis: Analysis, entity_ids: list[str]) -> list[UnconfirmedMember]:
+    found = []
+    for entity in filter(None, map(analysis.find, entity_ids)):
+        owner = library.owner_of(db, entity.entity_id)
+        if owner and owner.entity_revision != entity.revision:
+            member = UnconfirmedMember(
+                entity_id=entity.entity_id,
+                label=entity.label,
+                object_id=owner.object_id,
+                object_label=owner.label,
+                object_version=owner.revision,
+            )
+            found.append(member)
+    return found
 
 
 def _binding(revision: Revision) -> AnalysisBinding:

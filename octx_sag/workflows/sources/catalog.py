@@ -74,7 +74,7 @@ class Catalog:
             analysis_id=head.analysis_id,
             analysis_revision=head.revision,
             window_id=head.window_id,
-            source_name=self.window(head.window_id).origin.name,
+            source_name=self.window(head.window_id).origin.label,
             source=self._source(head.window_id),
             owner=library.owner_of(self._db, entity.entity_id),
         )

@@ -9,7 +9,7 @@ import sqlite3
 from octx import new_id
 from octx_sag.errors import ConfirmationRequired, Conflict, Refused
 from octx_sag.knowledge.content import AnalysisBinding, Grounding
-from octx_sag.knowledge.sources.admission import Admission, admit
+from octx_sag.knowledge.sources.admission import ANSWER_KEYS, Admission, admit
 from octx_sag.knowledge.sources.entities import Analysis
 from octx_sag.knowledge.sources.extractions import Extraction
 from octx_sag.knowledge.sources.proposals import extraction_request
@@ -24,6 +24,9 @@ from octx_sag.workflows.items import create_item
 from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
 from octx_sag.workflows.sources.origins import require_source
 from octx_sag.workflows.writes import actor_or_user, replayable
+
+NOTHING_FOUND = "Nothing was found in the excerpts."
+NOTHING_KEPT = "Nothing in the answer could be kept."
 
 
 def preview_extraction(home: Home, window: str) -> ChatRequest:
@@ -41,7 +44,10 @@ def extract(
     actor: str | None = None,
     request_id: str | None = None,
 ) -> Extraction:
-    """Ask the model once, and admit its answer. A refusal or a malformed answer gives a `failed` extraction.
+    """Ask the model once, and admit its answer.
+
+    A refusal, a malformed answer, or one of which nothing can be kept gives a `failed` extraction. The window stays
+    open for another answer until something is kept.
 
     Args:
         executor: The configured model by default.
@@ -84,12 +90,25 @@ def preview_admission(home: Home, window: str, text: str) -> Admission:
         Refused: The answer as a whole is malformed.
     """
     with home.read() as db:
-        return admit(_undeleted(db, window).excerpts, decoded(Outcome("completed", text)))
+        return admit(_undeleted(db, window).excerpts, decoded(Outcome("completed", text), ANSWER_KEYS))
 
 
 def resume_extraction(home: Home, extraction: str) -> Extraction:
     """Admit an outcome that was archived before its process died. With none, the extraction stays as it is."""
     return _conclude(home, get_extraction(home, extraction).extraction_id)
+
+
+def cancel_extraction(home: Home, extraction: str) -> Extraction:
+    """Give up on a running or unknown extraction. Its call is not stopped; a late answer is only archived.
+
+    Raises:
+        Conflict: It has already ended.
+    """
+    with home.write() as db:
+        found = store.load_extraction(db, extraction)
+        if found.state not in ("running", "unknown", "cancelled"):
+            raise Conflict("The extraction has already ended, so it cannot be cancelled.")
+        return _update(db, found, state="cancelled", detail="Nothing of its answer is kept.")
 
 
 def get_extraction(home: Home, extraction: str) -> Extraction:
@@ -178,9 +197,13 @@ def _conclude(home: Home, extraction_id: str) -> Extraction:
         if not outcome or extraction.state not in ("running", "unknown"):
             return extraction
         try:
-            admission = admit(_undeleted(db, extraction.window_id).excerpts, decoded(outcome))
+            admission = admit(_undeleted(db, extraction.window_id).excerpts, decoded(outcome, ANSWER_KEYS))
         except Refused as error:
             return _update(db, extraction, state="failed", detail=error.message)
+        if admission.is_empty and admission.rejections:
+            return _update(db, extraction, state="failed", detail=NOTHING_KEPT, rejections=admission.rejections)
+        if admission.is_empty:
+            return _update(db, extraction, state="admitted", detail=NOTHING_FOUND)
         analysis = Analysis(
             analysis_id=new_id(),
             window_id=extraction.window_id,

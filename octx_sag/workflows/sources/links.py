@@ -14,14 +14,17 @@ from octx_sag.knowledge.sources.entities import Correction
 from octx_sag.knowledge.sources.links import (
     OPEN_STATES,
     SPENT_STATES,
+    Contradiction,
     JournalEntry,
     LinkReview,
     LinkState,
     Side,
+    Suggestion,
     admit_suggestion,
     link_request,
     pair_key,
     preview_digest,
+    state_in_words,
 )
 from octx_sag.providers.chat import ChatRequest, Executor, Outcome
 from octx_sag.storage import calls
@@ -32,8 +35,10 @@ from octx_sag.storage.ids import short_id
 from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
 from octx_sag.workflows.sources.library import join_reviewed
 from octx_sag.workflows.sources.pages import Page, read_page
-from octx_sag.workflows.sources.sides import pin_sides, require_pins
+from octx_sag.workflows.sources.sides import are_linked, contradictions, pin_sides, present_pair, require_pins
 from octx_sag.workflows.writes import actor_or_user, replayable
+
+UNDOES_REJECTION = "OCTX_SAG_UNDOES_REJECTION"
 
 
 class LinkPreview(Model):
@@ -44,6 +49,7 @@ class LinkPreview(Model):
     request: ChatRequest
     digest: str
     retry_of: str | None
+    contradicts: list[Contradiction]
 
 
 def preview_link(home: Home, left: str, right: str, *, mentions: Sequence[str] = ()) -> LinkPreview:
@@ -64,6 +70,7 @@ def preview_link(home: Home, left: str, right: str, *, mentions: Sequence[str] =
             request=ChatRequest.from_dict(link_request(one, other)),
             digest=preview_digest(one, other),
             retry_of=_predecessor(db, one, other),
+            contradicts=contradictions(db, one, other),
         )
 
 
@@ -111,7 +118,7 @@ def run_link(home: Home, review: str, executor: Executor | None = None) -> LinkR
     """Send a prepared review to the model, the configured one by default, and admit its suggestion.
 
     Raises:
-        Refused: A pin no longer holds, or another review is running in this home.
+        Refused: A pin no longer holds, or another review's call is in flight in this home.
     """
     executor = chosen_executor(executor)
     _settle(home)
@@ -119,7 +126,7 @@ def run_link(home: Home, review: str, executor: Executor | None = None) -> LinkR
         with home.write() as db:
             found = store.load_review(db, review).advanced(_entry("running", executor.model))
             if active := calls.live_runs(home, "link_reviews"):
-                raise Conflict(f"The review {short_id(active[0])} is running. Wait for it, or terminate it.")
+                raise Conflict(f"The call of the review {short_id(active[0])} is running. Wait until it ends.")
             require_pins(home, db, found)
             calls.spend(db, found.review_id, executor.model)
             store.put_review(db, found, runner)
@@ -131,9 +138,14 @@ def answer_link(home: Home, review: str, text: str, *, model: str = HANDED_IN) -
     """Hand in the answer to a prepared review, or the recovered answer to an unknown or a terminated one.
 
     After termination it is archived, and never admitted.
+
+    Raises:
+        Refused: It is not a usable suggestion. The review stays as it was, for another answer.
     """
     answer = handed_in(text, model)
     found = get_link(home, review)
+    if found.state in ("prepared", "execution_unknown") and not link_call(home, found.review_id).outcome:
+        _suggestion(found, Outcome("completed", text))
     if found.state not in ("execution_unknown", "execution_terminated"):
         return run_link(home, found.review_id, answer)
     with home.write() as db:
@@ -149,6 +161,7 @@ def accept_link(
     reason: str,
     confirm: bool = False,
     label: str | None = None,
+    overrule_rejections: bool = False,
     actor: str | None = None,
     request_id: str | None = None,
 ) -> LinkReview:
@@ -156,14 +169,17 @@ def accept_link(
 
     Args:
         label: For the library object. By default it keeps its own, or takes the left entity's.
+        overrule_rejections: Accept although it undoes the rejections that the review `contradicts`.
 
     Returns:
         The review: `applied`, or `accepted_conflict` if a pin no longer holds.
 
     Raises:
         ConfirmationRequired: Without `confirm`.
+        Conflict: It would undo a rejection.
     """
-    return resume_link(home, _accept(home, review, reason, confirm, label, actor, request_id=request_id).review_id)
+    accepted = _accept(home, review, reason, confirm, label, actor, overrule_rejections, request_id=request_id)
+    return resume_link(home, accepted.review_id)
 
 
 @replayable("_accept")
@@ -174,17 +190,27 @@ def _accept(
     confirm: bool,
     label: str | None,
     actor: str | None,
+    overrule_rejections: bool = False,
     *,
     request_id: str | None = None,
 ) -> LinkReview:
     entry = _entry("accepted_pending_application", _required(reason), actor_or_user(actor))
     accepted = get_link(home, review).advanced(entry, object_label=Correction.parse({"label": label}).label)
+    undone = "".join(
+        f" It also joins {each.left} and {each.right}, which were rejected as one: {each.reason}"
+        for each in accepted.contradicts
+    )
+    makes = f"This makes {accepted.left.name} and {accepted.right.name} one library object."
     if not confirm:
         verdict = accepted.suggestion and accepted.suggestion.verdict
-        left, right = (f"{side.entity.label!r} in {side.source_name}" for side in (accepted.left, accepted.right))
-        overrules = "" if verdict == "same_object" else f" That overrules the suggestion, {verdict}."
+        overrules = (
+            "" if verdict == "same_object" else f" That overrules the suggestion, {str(verdict).replace('_', ' ')}."
+        )
         plan = {"review_id": accepted.review_id, "verdict": verdict, "overrules": bool(overrules)}
-        raise ConfirmationRequired(f"This makes {left} and {right} one library object.{overrules}", plan)
+        contradicts = [each.to_dict() for each in accepted.contradicts]
+        raise ConfirmationRequired(f"{makes}{overrules}{undone}", plan | {"contradicts": contradicts})
+    if undone and not overrule_rejections:
+        raise Conflict(f"{makes}{undone}", code=UNDOES_REJECTION)
     with home.write() as db:
         store.put_review(db, accepted)
     return accepted
@@ -194,8 +220,19 @@ def _accept(
 def reject_link(
     home: Home, review: str, *, reason: str, actor: str | None = None, request_id: str | None = None
 ) -> LinkReview:
-    """Close a review with no link. This exact pair is not offered again, in either order."""
-    return _decide(home, review, "rejected", _required(reason), actor)
+    """Close a review with no link. The pair is not offered again, in either order, until one of them is corrected.
+
+    Raises:
+        Conflict: Another review has since made the two one object.
+    """
+    with home.write() as db:
+        found = get_link(home, review)
+        entry = _entry("rejected", _required(reason), actor_or_user(actor))
+        rejected = found.advanced(entry, rejected_pair=present_pair(home, db, found), contradicts=[])
+        if are_linked(db, found.left, found.right):
+            raise Conflict("The two have since become one library object. Unlink one of them first.")
+        store.put_review(db, rejected)
+        return rejected
 
 
 @replayable("cancel_link")
@@ -203,15 +240,22 @@ def cancel_link(
     home: Home, review: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
 ) -> LinkReview:
     """Close a prepared review before anything is sent."""
-    return _decide(home, review, "cancelled_before_start", reason, actor)
+    with home.write() as db:
+        return _step(db, get_link(home, review), _entry("cancelled_before_start", reason, actor_or_user(actor)))
 
 
 @replayable("terminate_link")
 def terminate_link(
     home: Home, review: str, *, reason: str = "", actor: str | None = None, request_id: str | None = None
 ) -> LinkReview:
-    """Give up on a running or unknown review for good. Its process is not stopped; late output is only archived."""
-    return _decide(home, review, "execution_terminated", reason, actor)
+    """Give up on a running or unknown review for good.
+
+    Its call is not stopped, so no other review runs until that ends. Late output is only archived.
+    """
+    with home.write() as db:
+        ended = get_link(home, review).advanced(_entry("execution_terminated", reason, actor_or_user(actor)))
+        store.put_review(db, ended, store.runner_of(db, ended.review_id))
+        return ended
 
 
 def resume_link(home: Home, review: str) -> LinkReview:
@@ -238,7 +282,7 @@ def get_link(home: Home, review: str) -> LinkReview:
     """A review with both sides, its suggestion and its journal."""
     _settle(home)
     with home.read() as db:
-        return store.load_review(db, review)
+        return _as_it_stands(db, review)
 
 
 def list_links(
@@ -247,7 +291,7 @@ def list_links(
     """The reviews, newest first."""
     _settle(home)
     with home.read() as db:
-        return read_page(store.review_ids(db, state), lambda each: store.load_review(db, each), limit, offset)
+        return read_page(store.review_ids(db, state), lambda each: _as_it_stands(db, each), limit, offset)
 
 
 def link_call(home: Home, review: str) -> calls.Call:
@@ -256,13 +300,26 @@ def link_call(home: Home, review: str) -> calls.Call:
         return calls.load_call(db, store.load_review(db, review).review_id)
 
 
+def _as_it_stands(db: sqlite3.Connection, review: str) -> LinkReview:
+    found = store.load_review(db, review)
+    if found.state == "applied":
+        return found.model_copy(update={"unlinked": not are_linked(db, found.left, found.right)})
+    if found.state in ("prepared", "running", "awaiting_review"):
+        return found.model_copy(update={"contradicts": contradictions(db, found.left, found.right)})
+    return found
+
+
+def _suggestion(review: LinkReview, outcome: Outcome) -> Suggestion:
+    return admit_suggestion(review.left, review.right, decoded(outcome, ["verdict"]))
+
+
 def _predecessor(db: sqlite3.Connection, left: Side, right: Side) -> str | None:
     spent = None
     for review_id, state in store.reviews_of_pair(db, pair_key(left.entity, right.entity)).items():
         if state == "rejected":
             raise Refused(f"This pair was rejected in the review {short_id(review_id)}.")
         if state in OPEN_STATES:
-            raise Conflict(f"This pair already has the review {short_id(review_id)}, which is {state}.")
+            raise Conflict(f"This pair already has the review {short_id(review_id)}, which {state_in_words(state)}.")
         if state != "cancelled_before_start":
             spent = review_id if state in SPENT_STATES else None
     return spent
@@ -270,13 +327,13 @@ def _predecessor(db: sqlite3.Connection, left: Side, right: Side) -> str | None:
 
 def _conclude(home: Home, review_id: str) -> LinkReview:
     with home.write() as db:
-        review = store.load_review(db, review_id)
+        review = _as_it_stands(db, review_id)
         if review.state not in ("running", "execution_unknown"):
             return review
         if not (outcome := calls.load_call(db, review_id).outcome):
             return review
         try:
-            suggestion = admit_suggestion(review.left, review.right, decoded(outcome))
+            suggestion = _suggestion(review, outcome)
         except Refused as error:
             return _step(db, review, _entry("execution_failed", error.message))
         return _step(db, review, _entry("awaiting_review"), suggestion=suggestion)
@@ -284,14 +341,13 @@ def _conclude(home: Home, review_id: str) -> LinkReview:
 
 def _settle(home: Home) -> None:
     def mark(db: sqlite3.Connection, review_id: str) -> None:
-        _step(db, store.load_review(db, review_id), _entry("execution_unknown", "Its process is gone."))
+        review = store.load_review(db, review_id)
+        if review.state == "execution_terminated":
+            store.put_review(db, review)  # with no runner
+        else:
+            _step(db, review, _entry("execution_unknown", "Its process is gone."))
 
     calls.settle(home, "link_reviews", mark)
-
-
-def _decide(home: Home, review: str, state: LinkState, reason: str, actor: str | None) -> LinkReview:
-    with home.write() as db:
-        return _step(db, get_link(home, review), _entry(state, reason, actor_or_user(actor)))
 
 
 def _required(reason: str) -> str:

@@ -1,45 +1,84 @@
-"""Read the source of a window: a file, or a document of an installed Package."""
+"""Read the source of a window: a file, an export's folder, an upload, or a document of an installed Package."""
 
 import os
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 
+from octx import OctxUsageError, logs
 from octx_sag.errors import NotFound, Refused
-from octx_sag.knowledge.sources.excerpts import compare
-from octx_sag.knowledge.sources.windows import Origin, SourceFormat, SourceState, Window
+from octx_sag.knowledge.sources.selecting import compare
+from octx_sag.knowledge.sources.windows import Origin, SourceState, Window
 from octx_sag.storage.home import Home
 
 MAX_SOURCE_BYTES = 256 * 1024 * 1024
-_CHAT_SUFFIXES = (".jsonl", ".ndjson")
 
 
-def read_file(source: str | os.PathLike[str], format: SourceFormat | None = None) -> tuple[Origin, bytes]:
-    """A file's bytes. Unless `format` is given, its suffix tells a chat log from a text.
+@dataclass(frozen=True)
+class Upload:
+    """A source that has no place on this machine. Only the chosen excerpts are kept, and they stay available."""
+
+    name: str
+    data: bytes
+
+
+Source = str | os.PathLike[str] | Upload
+
+
+def read_source(home: Home, source: Source, asset: str | None = None) -> tuple[Origin, bytes]:
+    """A source's bytes, and its origin as a text.
 
     Raises:
-        NotFound: There is no such file.
+        NotFound: There is no such file or document.
         Refused: It is not a regular file, or is too large.
     """
-    path = Path(source).resolve()
+    if not isinstance(source, Upload):
+        return _read_installed(home, asset, os.fspath(source)) if asset else _read_file(source)
+    name = PurePath(source.name.replace("\\", "/")).name or "upload"
+    _check_size(name, len(source.data))
+    return Origin(format="text", name=name, path=name, size=len(source.data), uploaded=True), source.data
+
+
+def _read_file(source: str | os.PathLike[str]) -> tuple[Origin, bytes]:
+    path = Path(source).expanduser().resolve()
     if not path.exists():
         raise NotFound(f"{path} does not exist.", path=str(path))
-    if not path.is_file():
+    if path.is_dir():
+        try:
+            data = logs.folder_as_archive(path)
+        except OctxUsageError as error:
+            raise Refused(f"{path}: {error.message}.", path=str(path)) from None
+    elif path.is_file():
+        _check_size(str(path), path.stat().st_size)
+        data = path.read_bytes()
+    else:
         raise Refused(f"{path} is not a regular file.", path=str(path))
-    if path.stat().st_size > MAX_SOURCE_BYTES:
-        raise Refused(f"{path} is larger than {MAX_SOURCE_BYTES // 2**20} MiB.", path=str(path))
-    data = path.read_bytes()
-    format = format or ("chat" if path.suffix.lower() in _CHAT_SUFFIXES else "text")
-    return Origin(format=format, name=path.name, path=str(path), size=len(data)), data
+    return Origin(format="text", name=path.name, path=str(path), size=len(data)), data
 
 
-def read_installed(home: Home, asset: str, document: str) -> tuple[Origin, bytes]:
-    """The text of a document, by its ID or path, in the Release that is installed now."""
-    from octx_sag.installation.catalog import read_document
+def _check_size(path: str, size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        hint = " Unpack it, and add the folder." if path.lower().endswith(".zip") else ""
+        raise Refused(f"{path} is larger than {MAX_SOURCE_BYTES // 2**20} MiB.{hint}", path=path)
+
+
+def _read_installed(home: Home, asset: str, document: str) -> tuple[Origin, bytes]:
+    from octx_sag.installation.catalog import get_installation, read_document
 
     found = read_document(home, asset, document)
     data = found.text.encode()
-    identity = {"asset_id": found.asset_id, "package_digest": found.package_digest, "document_id": found.document_id}
-    return Origin(format="text", name=found.path, path=found.path, size=len(data), **identity), data
+    origin = Origin(
+        format="text",
+        name=found.path,
+        path=found.path,
+        size=len(data),
+        asset_id=found.asset_id,
+        asset_name=get_installation(home, found.asset_id).name,
+        asset_version=found.version,
+        package_digest=found.package_digest,
+        document_id=found.document_id,
+    )
+    return origin, data
 
 
 def source_state(home: Home, window: Window) -> SourceState:
@@ -80,11 +119,10 @@ def _compare(home: Home, window: Window) -> SourceState:
     origin = window.origin
     if window.deleted_at:
         return SourceState(status="deleted", detail=f"The window was deleted at {window.deleted_at}.")
+    if origin.uploaded:
+        return SourceState(status="available")
     try:
-        if origin.asset_id and origin.document_id:
-            _, data = read_installed(home, origin.asset_id, origin.document_id)
-        else:
-            _, data = read_file(origin.path)
+        _, data = read_source(home, origin.document_id or origin.path, origin.asset_id)
     except NotFound as error:
         return SourceState(status="missing", detail=error.message)
     except Refused as error:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from octx_sag.errors import Conflict, Refused
 from octx_sag.knowledge.sources.entities import pick_mentions
-from octx_sag.knowledge.sources.links import LinkReview, Side, link_obstacle
-from octx_sag.storage import library
+from octx_sag.knowledge.sources.links import Contradiction, LinkReview, Side, link_obstacle, pair_key
+from octx_sag.storage import library, links
 from octx_sag.storage.home import Home
 from octx_sag.workflows.sources.catalog import Catalog
 from octx_sag.workflows.sources.origins import require_source
@@ -31,7 +31,7 @@ def pin_sides(home: Home, db: sqlite3.Connection, left: str, right: str, mention
         refs = {mention.span.ref for mention in own}
         side = Side(
             window_id=window.window_id,
-            source_name=window.origin.name,
+            source_name=window.origin.label,
             source_version=window.source_version,
             analysis_id=analysis.analysis_id,
             entity=entity.model_copy(update={"mentions": own}),
@@ -53,10 +53,43 @@ def require_pins(home: Home, db: sqlite3.Connection, review: LinkReview) -> None
     """
     catalog = Catalog(home, db)
     for side in (review.left, review.right):
-        name = f"{side.entity.label!r} in {side.source_name}"
         require_source(home, catalog.window(side.window_id))
         entity = catalog.analysis(side.analysis_id).find(side.entity.entity_id)
         if not entity or entity.revision != side.entity.revision:
-            raise Conflict(f"{name} was corrected after the review was prepared. It needs a new review.")
+            raise Conflict(f"{side.name} was corrected after the review was prepared. It needs a new review.")
         if library.owner_of(db, entity.entity_id) != side.owner:
-            raise Conflict(f"The library changed for {name} after the review was prepared. It needs a new review.")
+            raise Conflict(f"The library changed for {side.name} after the review was prepared. It needs a new review.")
+
+
+def are_linked(db: sqlite3.Connection, left: Side, right: Side) -> bool:
+    """Whether the two belong to one library object now."""
+    one, other = (library.owner_of(db, side.entity.entity_id) for side in (left, right))
+    return one is not None and other is not None and one.object_id == other.object_id
+
+
+def present_pair(home: Home, db: sqlite3.Connection, review: LinkReview) -> str:
+    """Names a review's pair as it stands now, after any correction."""
+    catalog = Catalog(home, db)
+    left, right = (
+        catalog.analysis(side.analysis_id).find(side.entity.entity_id) or side.entity
+        for side in (review.left, review.right)
+    )
+    return pair_key(left, right)
+
+
+def contradictions(db: sqlite3.Connection, left: Side, right: Side) -> list[Contradiction]:
+    """The rejections between one side, or its object's other members, and the other side or its."""
+    objects = library.object_of_each_member(db)
+    own = {left.entity.entity_id, right.entity.entity_id}
+    joined = {objects.get(entity_id, entity_id) for entity_id in own}
+    # A pair that was accepted after it was rejected no longer stands rejected.
+    latest = {frozenset(each.revisions): each for each in links.reviewed_pairs(db, ("rejected", "applied"))}
+    found = []
+    for pair, last in latest.items():
+        if last.state == "rejected" and pair != own and {objects.get(each, each) for each in pair} == joined:
+            review = links.load_review(db, last.review_id)
+            reason = review.journal[-1].note
+            found.append(
+                Contradiction(review_id=last.review_id, left=review.left.name, right=review.right.name, reason=reason)
+            )
+    return found

@@ -1,19 +1,38 @@
-"""Make, read and delete source windows."""
+"""Make and read source windows."""
 
 import os
+import sqlite3
 from collections.abc import Sequence
 
 from octx import new_id
-from octx_sag.errors import ConfirmationRequired, Refused
+from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Model
-from octx_sag.knowledge.sources.excerpts import select
+from octx_sag.knowledge.sources.excerpts import MAX_WINDOW_BYTES, Reading
+from octx_sag.knowledge.sources.selecting import select, split
 from octx_sag.knowledge.sources.windows import LineRange, Origin, Selection, SourceFormat, SourceState, Window
 from octx_sag.storage import sources as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
-from octx_sag.workflows.sources.origins import read_file, read_installed, require_source, source_checker, source_state
+from octx_sag.workflows.sources.choosing import list_conversations, read_choice
+from octx_sag.workflows.sources.deleting import delete_window
+from octx_sag.workflows.sources.origins import Source, Upload, read_source, require_source, source_checker, source_state
 from octx_sag.workflows.sources.pages import Page, read_page
 from octx_sag.workflows.writes import replayable
+
+__all__ = [
+    "Upload",
+    "WindowDetail",
+    "WindowSummary",
+    "add_window",
+    "add_windows",
+    "delete_window",
+    "get_window",
+    "list_conversations",
+    "list_windows",
+    "preview_window",
+    "preview_windows",
+    "relocate_window",
+]
 
 
 class WindowSummary(Model):
@@ -21,6 +40,7 @@ class WindowSummary(Model):
 
     window_id: str
     origin: Origin
+    source_name: str
     lines: list[LineRange]
     excerpt_count: int
     created_at: str
@@ -31,49 +51,122 @@ class WindowSummary(Model):
 class WindowDetail(Window):
     """A window, and how its source stands now."""
 
+    source_name: str
     source: SourceState
     analysis_id: str | None
 
 
 def preview_window(
     home: Home,
-    source: str | os.PathLike[str],
+    source: Source,
     *,
     asset: str | None = None,
+    conversation: str | None = None,
     lines: Sequence[LineRange] = (),
     format: SourceFormat | None = None,
     limitations: Sequence[str] = (),
 ) -> Selection:
-    """The excerpts that `add_window` would freeze.
+    """The excerpts that `add_window` would freeze, with credentials masked.
 
     Args:
-        source: A file; or, with `asset`, the path or ID of a document in that Installation.
-        lines: First and last lines, from 1. All of the source by default.
-        format: By default `chat` for `.jsonl` and `.ndjson`, else `text`.
+        source: A file, an export's folder or an `Upload`; or, with `asset`, the path or ID of a document in that
+            Installation.
+        conversation: The number, ID or title of one that `list_conversations` gives. Needed if there are several.
+        lines: First and last lines, from 1; in an export, messages. All of the source by default.
+        format: By default it is recognised from the content.
         limitations: What a reader, or a model, should know about the excerpts.
     """
-    if asset and format == "chat":
-        raise Refused("A document of a Package is Markdown, and cannot be read as a chat log.")
-    origin, data = read_installed(home, asset, os.fspath(source)) if asset else read_file(source, format)
-    return select(origin, data, lines, limitations)
+    reading, version = read_choice(home, source, asset=asset, conversation=conversation, lines=lines, format=format)
+    return select(reading, version, limitations)
 
 
 @replayable("add_window")
 def add_window(
     home: Home,
-    source: str | os.PathLike[str],
+    source: Source,
     *,
     asset: str | None = None,
+    conversation: str | None = None,
     lines: Sequence[LineRange] = (),
     format: SourceFormat | None = None,
     limitations: Sequence[str] = (),
     request_id: str | None = None,
 ) -> Window:
     """Freeze what `preview_window` shows."""
-    selection = preview_window(home, source, asset=asset, lines=lines, format=format, limitations=limitations)
-    window = Window(**dict(selection), window_id=new_id(), created_at=now())
+    reading, version = read_choice(home, source, asset=asset, conversation=conversation, lines=lines, format=format)
     with home.write() as db:
-        store.put_window(db, window)
+        return _freeze(db, select(reading, version, limitations))
+
+
+def preview_windows(
+    home: Home,
+    source: Source,
+    *,
+    asset: str | None = None,
+    conversation: str | None = None,
+    lines: Sequence[LineRange] = (),
+    format: SourceFormat | None = None,
+    limitations: Sequence[str] = (),
+    size: int = MAX_WINDOW_BYTES,
+) -> list[Selection]:
+    """Like `preview_window`, but split a long source into windows of at most `size` bytes."""
+    reading, version = read_choice(
+        home, source, asset=asset, conversation=conversation, lines=lines, format=format, size=size
+    )
+    return [select(stretch, version, limitations) for stretch in split(reading, size)]
+
+
+@replayable("add_windows")
+def add_windows(
+    home: Home,
+    source: Source,
+    *,
+    asset: str | None = None,
+    conversation: str | None = None,
+    lines: Sequence[LineRange] = (),
+    format: SourceFormat | None = None,
+    limitations: Sequence[str] = (),
+    size: int = MAX_WINDOW_BYTES,
+    reuse: bool = False,
+    request_id: str | None = None,
+) -> list[Window]:
+    """Freeze what `preview_windows` shows. The windows are returned in the source's order.
+
+    Args:
+        reuse: Return the windows that already hold chosen excerpts, and make new ones only for the rest.
+    """
+    reading, version = read_choice(
+        home, source, asset=asset, conversation=conversation, lines=lines, format=format, size=size
+    )
+    with home.write() as db:
+        windows = _reusable(home, db, reading, limitations, size) if reuse else []
+        taken = {excerpt for window in windows for excerpt in window.excerpts}
+        windows += [_freeze(db, select(stretch, version, limitations)) for stretch in split(reading, size, taken)]
+    return sorted(windows, key=lambda window: window.lines)
+
+
+def _reusable(
+    home: Home, db: sqlite3.Connection, reading: Reading, limitations: Sequence[str], size: int
+) -> list[Window]:
+    sizes = {cut.excerpt: cut.size for cut in reading.cuts}
+    check = source_checker(home)
+    found = []
+    # A window that was extracted goes before its twin that was not.
+    earlier = store.windows_of_source(db, reading.origin)
+    for window in sorted(earlier, key=lambda each: not store.analysis_of_window(db, each.window_id)):
+        if not (sizes.keys() >= set(window.excerpts) and set(window.limitations) >= set(limitations)):
+            continue
+        fits = len(window.excerpts) == 1 or sum(sizes[excerpt] for excerpt in window.excerpts) <= size
+        if (fits or store.analysis_of_window(db, window.window_id)) and check(window).status == "available":
+            found.append(window)
+            for excerpt in window.excerpts:
+                del sizes[excerpt]
+    return found
+
+
+def _freeze(db: sqlite3.Connection, selection: Selection) -> Window:
+    window = Window(**dict(selection), window_id=new_id(), created_at=now())
+    store.put_window(db, window)
     return window
 
 
@@ -82,7 +175,8 @@ def get_window(home: Home, window: str) -> WindowDetail:
     with home.read() as db:
         found = store.load_window(db, window)
         analysis_id = store.analysis_of_window(db, found.window_id)
-        return WindowDetail(**dict(found), source=source_state(home, found), analysis_id=analysis_id)
+        state = source_state(home, found)
+        return WindowDetail(**dict(found), source_name=found.origin.label, source=state, analysis_id=analysis_id)
 
 
 def list_windows(home: Home, *, limit: int | None = 50, offset: int = 0) -> Page[WindowSummary]:
@@ -93,6 +187,7 @@ def list_windows(home: Home, *, limit: int | None = 50, offset: int = 0) -> Page
         window = store.load_window(db, window_id)
         return WindowSummary(
             **window.model_dump(include={"window_id", "origin", "lines", "created_at"}),
+            source_name=window.origin.label,
             excerpt_count=len(window.excerpts),
             source=check(window),
             analysis_id=store.analysis_of_window(db, window_id),
@@ -111,30 +206,10 @@ def relocate_window(home: Home, window: str, path: str | os.PathLike[str], *, re
     """
     with home.write() as db:
         found = store.load_window(db, window)
-        if found.origin.asset_id:
-            raise Refused("The window comes from an installed Package, not from a file.")
-        place = read_file(path)[0].model_dump(include={"name", "path"})
+        if found.origin.asset_id or found.origin.uploaded:
+            raise Refused("The window comes from an installed Package or an upload, not from a file.")
+        place = read_source(home, path)[0].model_dump(include={"name", "path"})
         moved = found.model_copy(update={"origin": found.origin.model_copy(update=place)})
         require_source(home, moved)
         store.put_window(db, moved)
         return moved
-
-
-@replayable("delete_window")
-def delete_window(home: Home, window: str, *, confirm: bool = False, request_id: str | None = None) -> Window:
-    """Drop a window's excerpts. What was built on it stays, and shows its source as `deleted`.
-
-    Raises:
-        ConfirmationRequired: Without `confirm`.
-    """
-    with home.write() as db:
-        found = store.load_window(db, window)
-        if not confirm:
-            raise ConfirmationRequired(
-                f"This drops the excerpts of {found.origin.name} for good. Admitted quotes stay, and so do the "
-                "copies in archived model calls and link reviews.",
-                {"window_id": found.window_id, "excerpt_count": len(found.excerpts)},
-            )
-        deleted = found.model_copy(update={"excerpts": [], "deleted_at": found.deleted_at or now()})
-        store.put_window(db, deleted)
-        return deleted
