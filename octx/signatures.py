@@ -57,11 +57,13 @@ def sign_digest(package_digest: str, key: Path) -> bytes:
 
 
 def _why_key_failed(complaint: str) -> str:
-    if "bad permissions" in complaint:
+    if "UNPROTECTED" in complaint:
         return "others can read this key, so OpenSSH refuses it; run `chmod 600` on it"
     if "passphrase" in complaint:
         return "the key's passphrase is missing or wrong; without a terminal, add the key to `ssh-agent` first"
-    if "libcrypto" in complaint or "invalid format" in complaint:
+    if "for public key" in complaint:
+        return "this is a public key, and `ssh-agent` does not hold its private half"
+    if any(sign in complaint for sign in ("libcrypto", "invalid format", "No private key")):
         return "this is not an OpenSSH private key; a key needs LF line endings, and a newline at its end"
     return f"ssh-keygen cannot sign with this key: {_last_line(complaint)}"
 
@@ -136,7 +138,10 @@ def read_signers(signers: str | os.PathLike[str]) -> str:
 
 def _principal(package_digest: str, signature: Path, signers: Path) -> str | None:
     """The name under which the key may sign. Only `verify` applies a line's namespaces, so both steps are needed."""
-    for name in _keygen("find-principals", "-f", signers, "-s", signature).stdout.splitlines():
+    names = _keygen("find-principals", "-f", signers, "-s", signature).stdout.splitlines()
+    # That stops at the key's first line, which may be the one that git uses.
+    names += re.findall(rf"(?m)^([^#\s,]+).*namespaces=.*{NAMESPACE}", signers.read_text("utf-8"))
+    for name in names:
         verified = _keygen("verify", "-n", NAMESPACE, "-f", signers, "-I", name, "-s", signature, text=package_digest)
         if verified.returncode == 0:
             return name

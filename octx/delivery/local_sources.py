@@ -77,7 +77,7 @@ class FolderFeed(Feed):
     def _read_index(self) -> Index:
         # The folder is listed first. A push writes an index before any Package, so this order cannot misjudge one.
         try:
-            has_packages = any(path.suffix == ".octx" and path.is_file() for path in self._folder.iterdir())
+            has_packages = bool(self._packages())
         except FileNotFoundError:
             has_packages = False
         except OSError as error:
@@ -96,6 +96,9 @@ class FolderFeed(Feed):
             raise SourceError(f"its {INDEX} cannot be read: {error.strerror}", path=self.location) from None
         return feed_index.parse_index(raw.getvalue(), self.location)
 
+    def _packages(self) -> list[Path]:
+        return [path for path in self._folder.iterdir() if path.suffix == ".octx" and path.is_file()]
+
     def versions(self) -> list[str]:
         return in_order(self._listings)
 
@@ -108,6 +111,9 @@ class FolderFeed(Feed):
     def publish(self, upload: Upload) -> Listing | None:
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / _LOCK):
+            # A first Release may have been built straight into the folder.
+            if not (self._folder / INDEX).exists() and self._packages() == [upload.files[PACKAGE].path]:
+                self._write_index(feed_index.empty_index())
             return super().publish(upload)
 
     def _store(self, upload: Upload, published: Listing | None) -> None:

@@ -20,7 +20,7 @@ class RegistryLogin(TokenAuth):  # type: ignore[misc]
     def __init__(self, host: str, web: Web) -> None:
         super().__init__()
         self.session = web
-        self._tls_verify = web.verify
+        self._tls_verify = True
         self._host = host
 
     def answer(self, challenge: requests.Response) -> str | None:

@@ -44,7 +44,6 @@ class Web(requests.Session):
     def __init__(self) -> None:
         super().__init__()
         self.timeout = _timeout()
-        self.verify = os.environ.get("SSL_CERT_FILE") or True
         self.headers.update({"User-Agent": f"octx/{__version__}", "Accept-Encoding": "identity"})
 
     def get_redirect_target(self, resp: requests.Response) -> None:
@@ -56,6 +55,8 @@ class Web(requests.Session):
         check_url(request.url or "")
         if is_loopback(urlsplit(request.url or "").hostname):
             options["proxies"] = {}
+        if authorities := os.environ.get("SSL_CERT_FILE"):
+            options["verify"] = authorities
         return super().send(request, **options | {"timeout": self.timeout})
 
     def open(self, method: str, url: str, headers: dict[str, str], body: BinaryIO | None = None) -> requests.Response:
