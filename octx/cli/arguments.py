@@ -76,6 +76,7 @@ def _validate(parser: _Parser) -> None:
     _package(parser)
     _rules(parser)
     parser.add_argument("--expect-digest", metavar="D", help="fail unless this is the Package Digest")
+    _signers(parser)
 
 
 def _unpack(parser: _Parser) -> None:

@@ -57,9 +57,13 @@ def validate(options: Namespace, console: Console) -> int:
     digest = options.expect_digest and "sha256:" + options.expect_digest.strip().lower().removeprefix("sha256:")
     if digest == "":
         raise OctxUsageError("--expect-digest is empty")
-    limits = _limits(options)
     report = octx.validate_octx(
-        options.package, limits=limits, rules=options.rules, expect_digest=digest, progress=console.progress
+        options.package,
+        limits=_limits(options),
+        rules=options.rules,
+        expect_digest=digest,
+        signers=options.signers,
+        progress=console.progress,
     )
     for issue in report.issues:
         if issue.code == octx.OctxOpenError.code:
