@@ -173,7 +173,8 @@ class ArrowFile:
     def _check_footer(self) -> None:
         tail = self._tail or b""
         footer = Footer(tail)
-        if any(tail.removesuffix(footer.raw)):
+        # Flechette writes the end-of-stream marker twice.
+        if any(tail.removesuffix(footer.raw).replace(CONTINUE + bytes(4), b"")):
             raise ValueError("its footer does not follow its last message")
         if footer.blocks != self._seen:
             raise ValueError("its footer does not list the batches that the file holds")

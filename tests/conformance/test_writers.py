@@ -20,9 +20,11 @@ def package_with(tmp_path):
     return lambda data: rezip(tmp_path / "a.octx", SHARED.put(CHUNK_VECTORS, data).tree())
 
 
-@pytest.mark.parametrize("name", ["one-batch", "two-batches", "dictionary"])
-def test_apache_arrow_files_read_as_in_pyarrow(package_with, name):
-    data = (WRITTEN / f"apache-arrow-{name}.arrow").read_bytes()
+@pytest.mark.parametrize(
+    "name", ["apache-arrow-one-batch", "apache-arrow-two-batches", "apache-arrow-dictionary", "flechette"]
+)
+def test_files_from_javascript_read_as_in_pyarrow(package_with, name):
+    data = (WRITTEN / f"{name}.arrow").read_bytes()
     with octx.open_octx(package_with(data)) as package:
         table = package.read_vector_table("chunks")
     assert table == pa.ipc.open_file(data).read_all()

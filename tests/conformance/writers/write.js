@@ -1,8 +1,9 @@
-// Write Arrow files with apache-arrow and archives with fflate, as a JavaScript producer would.
+// Write Arrow files with apache-arrow and Flechette, and archives with fflate, as a JavaScript producer would.
 // Usage: node write.js PACKAGE_DIRECTORY OUTPUT_DIRECTORY
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as flechette from "@uwdata/flechette";
 import * as arrow from "apache-arrow";
 import * as fflate from "fflate";
 
@@ -34,6 +35,13 @@ save("apache-arrow-one-batch.arrow", arrowFile(columns, rows));
 save("apache-arrow-two-batches.arrow", arrowFile(columns, [rows[0]], [rows[1]]));
 save("apache-arrow-dictionary.arrow", arrowFile([...columns, language], rows));
 save("apache-arrow-no-rows.arrow", arrowFile(columns));
+
+const table = flechette.tableFromArrays(
+  { record_id: ids, vector: rows.map((row) => row.vector) },
+  { types: { record_id: flechette.utf8(), vector: flechette.fixedSizeList(flechette.float32(), 3) } },
+);
+for (const field of table.schema.fields) field.nullable = false;
+save("flechette.arrow", flechette.tableToIPC(table, { format: "file" }));
 
 const paths = ["manifest.json", ...JSON.parse(read("manifest.json")).files.map((file) => file.path)];
 const mtime = new Date(2026, 0, 1);
