@@ -34,7 +34,7 @@ from .suite import Case, load_suite
 )
 @click.option("--rules", type=click.Choice(["core", "sag"]), help="Grade this rule set and skip the other.")
 @click.option("--required-only", is_flag=True, help="Skip the cases of optional rules.")
-@click.option("--codes", is_flag=True, help="Also grade the issue codes in validation reports.")
+@click.option("--codes", is_flag=True, help="Also require an issue code that applies in each validation report.")
 @click.option(
     "--expected-failures",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -11,6 +11,7 @@ from pathlib import Path
 CRASH = re.compile(
     rb"^(Traceback \(most recent call last\)|Node\.js v[0-9]|Exception in thread |panic: )", re.MULTILINE
 )
+EXCERPT_LENGTH = 500
 
 
 class WrongAnswer(Exception):
@@ -74,6 +75,8 @@ class Implementation:
 
 
 def excerpt(output: bytes) -> str:
-    """The end of a program's output, where its error usually is, on one line."""
+    """A program's output on one line. Node.js, Java and Go name an error at the start, and Python at the end."""
     text = " ".join(output.decode(errors="replace").split())
-    return "..." + text[-300:] if len(text) > 300 else text or "no output"
+    if len(text) > 2 * EXCERPT_LENGTH:
+        return f"{text[:EXCERPT_LENGTH]} ... {text[-EXCERPT_LENGTH:]}"
+    return text or "no output"

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from .running import Result, Status
 from .suite import Suite
 
+LEVELS = ("required", "optional")
 JUNIT_TAGS = {
     Status.FAILED: "failure",
     Status.UNEXPECTED_PASS: "failure",
@@ -28,8 +29,12 @@ def totals(results: Sequence[Result]) -> dict[str, int]:
     }
 
 
+def _by_level(results: Sequence[Result]) -> dict[str, list[Result]]:
+    return {level: [result for result in results if result.case.level == level] for level in LEVELS}
+
+
 def as_json(suite: Suite, results: Sequence[Result]) -> dict[str, Any]:
-    """The totals and every result."""
+    """The totals, of all cases and of each level, and every result."""
     cases = [
         {
             "id": result.case.id,
@@ -42,7 +47,8 @@ def as_json(suite: Suite, results: Sequence[Result]) -> dict[str, Any]:
         }
         for result in results
     ]
-    return {"suite_version": suite.version, **totals(results), "cases": cases}
+    levels = {level: totals(share) for level, share in _by_level(results).items()}
+    return {"suite_version": suite.version, **totals(results), **levels, "cases": cases}
 
 
 def as_text(suite: Suite, results: Sequence[Result]) -> Iterator[str]:
@@ -56,32 +62,43 @@ def as_text(suite: Suite, results: Sequence[Result]) -> Iterator[str]:
             yield f"  {case.folder}"
             yield ""
     yield f"OCTX conformance suite {suite.version}"
-    for level in ("required", "optional"):
-        graded = [result for result in results if result.case.level == level and result.status != Status.SKIPPED]
-        if graded:
-            yield f"  {level}: {totals(graded)['passed']} of {len(graded)}"
-    yield "{passed} passed, {failed} failed, {skipped} skipped, {expected_failures} failed as expected".format_map(
-        totals(results)
-    )
+    levels = _by_level(results)
+    for level, share in levels.items():
+        if share:
+            yield f"  {level}: {_score(totals(share))}"
+    if totals(results)["failed"] and not totals(levels["required"])["failed"]:
+        yield "Only optional cases failed. --required-only leaves them out."
+
+
+def _score(counts: dict[str, int]) -> str:
+    graded = counts["passed"] + counts["failed"] + counts["expected_failures"]
+    words = {"failed": "failed", "expected_failures": "failed as expected", "skipped": "skipped"}
+    others = [f"{counts[key]} {word}" for key, word in words.items() if counts[key]]
+    return ", ".join([f"{counts['passed']} of {graded} passed", *others])
 
 
 def as_junit(suite: Suite, results: Sequence[Result]) -> bytes:
-    """One test suite, in which a case's area is its class."""
+    """One test suite for each level, in which a case's area is its class."""
+    root = ElementTree.Element("testsuites")
+    for level, share in _by_level(results).items():
+        if share:
+            root.append(_junit_suite(f"octx-conformance {level}", suite.version, share))
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
+
+
+def _junit_suite(title: str, version: str, results: Sequence[Result]) -> ElementTree.Element:
     tags = Counter(JUNIT_TAGS.get(result.status) for result in results)
     counts = {"tests": len(results), "failures": tags["failure"], "errors": tags["error"], "skipped": tags["skipped"]}
-    root = ElementTree.Element("testsuites")
-    group = ElementTree.SubElement(
-        root, "testsuite", {key: str(n) for key, n in counts.items()}, name="octx-conformance"
-    )
+    group = ElementTree.Element("testsuite", {key: str(count) for key, count in counts.items()}, name=title)
     properties = ElementTree.SubElement(group, "properties")
-    ElementTree.SubElement(properties, "property", name="suite_version", value=suite.version)
+    ElementTree.SubElement(properties, "property", name="suite_version", value=version)
     for result in results:
         area, _, name = result.case.id.partition("/")
         test = ElementTree.SubElement(group, "testcase", classname=area, name=name, time=f"{result.seconds:.3f}")
         if tag := JUNIT_TAGS.get(result.status):
             ElementTree.SubElement(test, tag, message=_printable(result.message))
-    ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))
+    return group
 
 
 def _printable(text: str) -> str:

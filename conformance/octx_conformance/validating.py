@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .implementation import Implementation, NoAnswer, WrongAnswer, excerpt
+from .implementation import Answer, Implementation, NoAnswer, WrongAnswer, excerpt
 from .suite import Case
 from .trees import place_package
 
@@ -13,9 +13,14 @@ from .trees import place_package
 def grade_validate(case: Case, implementation: Implementation, scratch: Path, *, codes: bool) -> None:
     """Raises `WrongAnswer` or `NoAnswer` unless the report has the expected verdicts."""
     answer = implementation.run("validate", place_package(case, scratch), "--json", refusals=[1])
-    report = _report(answer.stdout)
+    report = _report(answer)
     if report["valid"] != answer.accepted:
         raise NoAnswer(f"the exit status contradicts valid: {json.dumps(report['valid'])}")
+    grade_report(case, report, codes=codes)
+
+
+def grade_report(case: Case, report: Mapping[str, Any], *, codes: bool) -> None:
+    """Raises `WrongAnswer` unless the report has the expected verdicts and, with `codes`, a code that applies."""
     expect, reported = case.expect, _codes(report)
     said = f" (reported: {', '.join(reported)})" if reported else ""
     if report["valid"] != expect["valid"]:
@@ -31,17 +36,20 @@ def grade_validate(case: Case, implementation: Implementation, scratch: Path, *,
         if found != wanted:
             raise WrongAnswer(f"{name} is {json.dumps(found)}, not {json.dumps(wanted)}{said}")
 
-    if codes and (missing := [code for code in expect["codes"] if code not in reported]):
-        raise WrongAnswer(f"the report lacks {', '.join(missing)}{said}")
+    applying = [*expect["codes"], *expect.get("other_codes", ())]
+    if codes and applying and set(applying).isdisjoint(reported):
+        raise WrongAnswer(f"the report lacks {' or '.join(applying)}{said}")
 
 
-def _report(stdout: bytes) -> Mapping[str, Any]:
+def _report(answer: Answer) -> Mapping[str, Any]:
     try:
-        report = json.loads(stdout)
+        report = json.loads(answer.stdout)
     except ValueError:
-        raise NoAnswer(f"standard output is not JSON: {excerpt(stdout)}") from None
+        # A crash that exits with 1 and that we do not recognise ends up here.
+        complaint = f"; standard error: {excerpt(answer.stderr)}" if answer.stderr else ""
+        raise NoAnswer(f"standard output is not JSON: {excerpt(answer.stdout)}{complaint}") from None
     if not isinstance(_at(report, "valid"), bool):
-        raise NoAnswer(f'the report has no boolean "valid": {excerpt(stdout)}')
+        raise NoAnswer(f'the report has no boolean "valid": {excerpt(answer.stdout)}')
     return dict(report)
 
 
