@@ -1,8 +1,12 @@
 WRITERS := build/writers
 
-.PHONY: writer-fixtures
+.PHONY: measure-suite writer-fixtures
 
-# Write tests/fixtures/writers again with apache-arrow, fflate and Polars. Needs Node.js.
+# Switch off each check of the validator in turn: a conformance case must notice.
+measure-suite: $(VENV)/ready
+	$(BIN)/python -m conformance.measure
+
+# Write tests/fixtures/writers again with apache-arrow, Flechette, fflate and Polars. Needs Node.js.
 writer-fixtures:
 	mkdir -p $(WRITERS)
 	cp tests/conformance/writers/* $(WRITERS)

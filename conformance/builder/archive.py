@@ -70,8 +70,12 @@ def archive(
     if zip64 is not None:
         body += _zip64_end({**totals, "extensible": b"", "at": len(body), **zip64})
     totals |= end or {}
-    numbers = (totals[key] for key in ("disk", "disk", "count", "count", "size", "offset"))
-    return body + struct.pack("<4s4H2IH", b"PK\5\6", *numbers, len(comment)) + comment
+    return body + struct.pack("<4s4H2IH", b"PK\5\6", *_end_numbers(totals), len(comment)) + comment
+
+
+def _end_numbers(totals: Mapping[str, Any]) -> list[int]:
+    totals = {"directory_disk": totals["disk"], "count_here": totals["count"], **totals}
+    return [totals[key] for key in ("disk", "directory_disk", "count_here", "count", "size", "offset")]
 
 
 def _stream(entry: Entry) -> bytes:
@@ -98,7 +102,7 @@ def _header(entry: Entry, stream: bytes) -> dict[str, Any]:
 
 def _common(header: Mapping[str, Any]) -> bytes:
     numbers = (header[key] for key in ("version", "flags", "method", "time", "date", "crc", "compressed", "size"))
-    return struct.pack("<5H3I2H", *numbers, len(header["name"]), len(header["extra"]))
+    return struct.pack("<5H3I2H", *numbers, header.get("name_length", len(header["name"])), len(header["extra"]))
 
 
 def _widened(header: dict[str, Any], *keys: str) -> dict[str, Any]:
@@ -130,11 +134,13 @@ def _central(entry: Entry, header: dict[str, Any]) -> bytes:
     if entry.zip64 in ("central", "both"):
         header = _widened(header, "size", "compressed", "offset")
     start = struct.pack("<4sBB", header["signature"], 45, entry.system)
-    rest = struct.pack("<3H2I", len(entry.comment), 0, 0, entry.attributes, header["offset"])
+    rest = struct.pack("<3H2I", len(entry.comment), header.get("disk", 0), 0, entry.attributes, header["offset"])
     return b"".join([start, _common(header), rest, header["name"], header["extra"], entry.comment])
 
 
 def _zip64_end(totals: Mapping[str, Any]) -> bytes:
-    numbers = (totals[key] for key in ("disk", "disk", "count", "count", "size", "offset"))
-    record = struct.pack("<4sQ2H2I4Q", b"PK\6\6", 44 + len(totals["extensible"]), 45, 45, *numbers)
-    return b"".join([record, totals["extensible"], struct.pack("<4sIQI", b"PK\6\7", 0, totals["at"], 1)])
+    length = 44 + len(totals["extensible"])
+    totals = {"signature": b"PK\6\6", "length": length, "locator_disk": 0, "disks": 1, **totals}
+    record = struct.pack("<4sQ2H2I4Q", totals["signature"], totals["length"], 45, 45, *_end_numbers(totals))
+    locator = struct.pack("<4sIQI", b"PK\6\7", totals["locator_disk"], totals["at"], totals["disks"])
+    return b"".join([record, totals["extensible"], locator])

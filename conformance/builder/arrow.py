@@ -51,17 +51,27 @@ def arrow_file(
     footer: Sequence[int] | None = None,
     codec: Codec = "",
     metadata: dict[str, str] | None = None,
+    opening: Sequence[Sequence[Column]] | None = None,
+    closing: bytes = END_OF_STREAM,
 ) -> bytes:
-    """The file format. `batches` gives the rows in each batch, `footer` the batches that the footer names."""
+    """The file format.
+
+    Args:
+        batches: The number of rows in each batch.
+        footer: The batches that the footer names.
+        opening: The schemas at the start of the file, in place of the footer's.
+        closing: What lies between the last batch and the footer.
+    """
     schema = _schema(columns, metadata)
-    out, blocks = MAGIC + b"\0\0" + _message(SCHEMA, schema, 0), []
+    schemas = [schema] if opening is None else [_schema(each, metadata) for each in opening]
+    out, blocks = MAGIC + b"\0\0" + b"".join(_message(SCHEMA, each, 0) for each in schemas), []
     for start, stop in pairwise(accumulate([len(columns[0].values)] if batches is None else batches, initial=0)):
         message, body = _batch(columns, start, stop, codec)
         blocks.append(struct.pack("<qi4xq", len(out), len(message), len(body)))
         out += message + body
     named = blocks if footer is None else [blocks[index] for index in footer]
     tail = encode({0: VERSION_5, 1: schema, 2: Structs([]), 3: Structs(named)})
-    return out + END_OF_STREAM + tail + struct.pack("<i", len(tail)) + MAGIC
+    return out + closing + tail + struct.pack("<i", len(tail)) + MAGIC
 
 
 def arrow_stream(columns: Sequence[Column]) -> bytes:

@@ -20,6 +20,17 @@ LAYER_OF_RULES = {
     **dict.fromkeys(["VEC", "CONFIG", "ROLE"], VECTORS),
 }
 
+# To break the first rule is always to break the others too.
+ALSO_BROKEN = {
+    "JSON-6": "JSON-1 JSON-5",
+    "MAN-2": "MAN-3",
+    "MAN-5": "MAN-3",
+    "FILE-1": "FILE-4 FILE-5",
+    "CAP-2": "MAN-3",
+    "SAG-6": "SAG-5",
+    "VEC-13": "CONFIG-2",
+}
+
 
 @dataclass(frozen=True)
 class Case:
@@ -99,9 +110,19 @@ def valid(rules: str, title: str, package: Package, *, warns: bool = False, rule
 
 
 def invalid(
-    rules: str, title: str, package: Package, layer: str = "", *, code: str | None = None, rule_set: str | None = None
+    rules: str,
+    title: str,
+    package: Package,
+    layer: str = "",
+    *,
+    code: str | None = None,
+    also: str = "",
+    rule_set: str | None = None,
 ) -> Case:
-    """A Package that `validate` rejects for one fault in `layer`, by default the layer of its rule."""
+    """A Package that `validate` rejects for one fault in `layer`, by default the layer of its rule.
+
+    `also` names the other rules that the same fault breaks. A report may give one of their codes instead.
+    """
     layer = layer or LAYER_OF_RULES.get(rules.partition("-")[0], FORMAT)
     layers: dict[str, bool | None]
     if layer == FORMAT:
@@ -110,7 +131,10 @@ def invalid(
         layers = _layers(package) | {layer: False}
         if layer == STRUCTURE and VECTORS in layers:
             layers[VECTORS] = False
-    expect = {"valid": False, "layers": layers, "codes": [_code(rules, code)]}
+    own_code = _code(rules, code)
+    broken = f"{also} {ALSO_BROKEN.get(rules.split()[0], '')}".split()
+    other_codes = sorted({f"OCTX_{each}" for name in broken for each in RULES[name].codes} - {own_code})
+    expect = merged({"valid": False, "layers": layers, "codes": [own_code]}, other_codes=other_codes or ABSENT)
     return Case(rules, title, {"operation": "validate", "expect": expect}, package, rule_set)
 
 

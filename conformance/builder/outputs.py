@@ -7,7 +7,7 @@ from .package import pretty
 from .rules import ROOT, RULES
 from .samples import EXAMPLES
 
-SUITE_VERSION = "1.0.0"
+SUITE_VERSION = "1.1.0"
 
 
 def outputs() -> dict[Path, dict[str, bytes]]:

@@ -30,6 +30,14 @@ BREWING, STORING = "Steep green tea for two minutes.", "Keep the leaves in a tin
 BODY = f"# Tea\n\n{BREWING}\n\n{STORING}\n"
 WRONG_HASH = sha256("something else")
 WRONG_DIGEST = f"sha256:{WRONG_HASH}"
+# Near misses of an ID, by what is wrong with them.
+BAD_IDS = {
+    "a short first group": UNKNOWN_ID[1:],
+    "a long second group": UNKNOWN_ID.replace("-a800-", "-a8000-"),
+    "a short third group": UNKNOWN_ID.replace("-7000-", "-700-"),
+    "a long last group": UNKNOWN_ID + "0",
+    "underscores": UNKNOWN_ID.replace("-", "_"),
+}
 JUNK = Entry(".DS_Store", b"\0\0\0\1Bud1")
 
 

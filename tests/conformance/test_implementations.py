@@ -66,8 +66,11 @@ def test_the_old_peer_confirms_the_shared_configuration(old_peer):
     assert named(report, "failed", "error").keys() == {
         # It does not split APIVersion into two words.
         "vectors-shared/word-after-an-acronym",
+        # It knows no recipes, so it looks inside one.
+        "vectors-shared/anything-below-a-recipe",
         # It knows no role files, so it finds the fault in the format layer.
         "vectors-shared/both-layouts",
+        "vectors-shared/profiles-beside-a-configuration",
         "vectors-shared/role-file-beside-a-configuration",
         "vectors-shared/target-beside-profiles",
     }

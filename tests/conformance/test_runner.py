@@ -8,12 +8,14 @@ import textwrap
 from pathlib import Path
 from xml.etree import ElementTree
 
+import jsonschema
 import pytest
 from click.testing import CliRunner
 from octx_conformance.cli import main
 from octx_conformance.suite import load_suite
 
 from conformance.builder.archive import DEFLATE64, archive
+from conformance.builder.rules import ROOT
 from conformance.builder.samples import COFFEE, JUNK, PAGE, PLAIN, SECOND_PAGE, WRONG_DIGEST, page
 
 SUITE = load_suite()
@@ -91,6 +93,15 @@ def test_a_crash_is_no_refusal_to_unpack(grade):
     assert grade("sys.exit(2)", "unpack/link").startswith("passed")
 
 
+@pytest.mark.parametrize("ending", ["Node.js v20.1.0", "an unknown runtime"])
+def test_the_start_and_the_end_of_a_crash_are_kept(grade, ending):
+    output = "TypeError: no such field\n" + "    at read (cli.js:1:1)\n" * 200 + ending
+    outcome = grade(f"sys.exit({output!r})", INVALID)
+    assert "TypeError: no such field" in outcome
+    assert outcome.endswith(ending)
+    assert len(outcome) < 1200
+
+
 def test_a_hang_is_an_error(grade):
     assert grade("import time; time.sleep(60)", INVALID, "--timeout", "0.2") == "error: no answer in 0.2 seconds"
 
@@ -115,6 +126,14 @@ def test_codes_are_graded_on_request(grade):
     assert grade(wrong, INVALID).startswith("passed")
     assert grade(wrong, INVALID, "--codes").startswith("failed: the report lacks OCTX_ARCHIVE_INVALID")
     assert grade(right, INVALID, "--codes").startswith("passed")
+
+
+@pytest.mark.parametrize(
+    ("code", "status"), [("SCHEMA_VALIDATION", "passed"), ("CONCEPT_REQUIRED", "passed"), ("FILE_MISSING", "failed")]
+)
+def test_any_code_that_applies_is_accepted(grade, code, status):
+    script = f"report(False, issues=[{{'code': 'OCTX_{code}'}}])"
+    assert grade(script, "documents/empty-list-of-files", "--codes").startswith(status)
 
 
 @pytest.mark.parametrize(
@@ -260,11 +279,22 @@ def test_text_and_junit_reports(run, tmp_path):
 
     assert f"FAILED {INVALID}\n  accepted, but is invalid\n  ZIP-1 (required): An archive is" in result.stdout
     assert "ERROR unpack/link\n  exit status 3: \\x1b[2J<&\n" in result.stdout
-    assert f"suite {SUITE.version}\n  required: 1 of 3\n1 passed, 2 failed, 1 skipped" in result.stdout
-    [group] = ElementTree.parse(tmp_path / "junit.xml").getroot()
-    assert [group.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["4", "1", "1", "1"]
+    assert f"suite {SUITE.version}\n  required: 1 of 3 passed, 2 failed\n" in result.stdout
+    assert result.stdout.endswith("  optional: 0 of 0 passed, 1 skipped\n")
+    group, optional = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    assert optional.get("skipped") == "1"
+    assert [group.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["3", "1", "1", "0"]
     assert group.find("properties/property").get("value") == SUITE.version
     assert group.find("testcase[@name='link']/error").get("message") == "exit status 3: \\x1b[2J<&"
+
+
+def test_optional_cases_are_counted_apart(run):
+    cases = ["--case", VALID, "--case", "strict/gap-*"]
+    report = json.loads(run("report(True)", *cases, "--json").stdout)
+    jsonschema.validate(report, json.loads((ROOT / "schemas" / "conformance-report.schema.json").read_bytes()))
+    assert report["required"] == {"passed": 1, "failed": 0, "skipped": 0, "expected_failures": 0}
+    assert report["optional"] == {"passed": 0, "failed": 1, "skipped": 0, "expected_failures": 0}
+    assert "Only optional cases failed" in run("report(True)", *cases).stdout
 
 
 def test_jobs_run_side_by_side(run, tmp_path):

@@ -5,13 +5,17 @@ from ..package import ABSENT, Package
 from ..samples import (
     BROKEN_STRUCTURE,
     CHUNK_EVENTS,
+    CHUNK_VECTORS,
     CHUNKS,
+    CONFIG_FILE,
     DECLARES_VECTORS,
     ENTITIES,
     EVENT_ENTITIES,
     EVENTS,
     EXTENSION_FILE,
+    NAME_VECTORS,
     PLAIN,
+    PROFILES_FILE,
     ROLES,
     SHARED,
     STRUCTURED,
@@ -20,12 +24,14 @@ from ..samples import (
 UNKNOWN = "com.example.graph"
 STRUCTURE_FILES = (CHUNKS, EVENTS, ENTITIES, CHUNK_EVENTS, EVENT_ENTITIES)
 
+CHUNKS_ALONE = STRUCTURED.put(EVENTS, "").put(ENTITIES, "").put(CHUNK_EVENTS, "").put(EVENT_ENTITIES, "")
+
 
 def declared(declaration: object) -> Package:
     return STRUCTURED.set("capabilities.sag-structured", declaration)
 
 
-def unknown(package: Package, version: str = "1.0") -> Package:
+def unknown(package: Package, version: object = "1.0") -> Package:
     return package.set("capabilities", {**package.manifest().get("capabilities", {}), UNKNOWN: {"version": version}})
 
 
@@ -33,6 +39,10 @@ CASES = [
     valid("CAP-1 CAP-3", "structure", STRUCTURED),
     invalid("CAP-1", "undeclared structure", STRUCTURED.set("capabilities", ABSENT)),
     invalid("CAP-1", "one undeclared relation file", PLAIN.put(CHUNK_EVENTS, "")),
+    *(
+        invalid("CAP-1", f"only {path} is undeclared", PLAIN.put(path, ""))
+        for path in (CHUNKS, EVENTS, ENTITIES, EVENT_ENTITIES, CONFIG_FILE, PROFILES_FILE, CHUNK_VECTORS, NAME_VECTORS)
+    ),
     invalid("CAP-1", "undeclared shared vectors", SHARED.set("capabilities.vectors", ABSENT)),
     invalid("CAP-1", "undeclared role vectors", ROLES.set("capabilities.vectors", ABSENT)),
     invalid(
@@ -45,21 +55,31 @@ CASES = [
     invalid("CAP-2", "version with a leading zero", declared({"version": "0.01"}), STRUCTURE),
     invalid("CAP-2", "version with a trailing newline", declared({"version": "0.1\n"}), STRUCTURE),
     invalid("CAP-2", "bad version of an unknown capability", unknown(PLAIN, "latest"), UNKNOWN),
-    invalid("CAP-3", "structure with no files", STRUCTURED.drop(*STRUCTURE_FILES), STRUCTURE),
-    invalid("CAP-3", "structure with one file missing", STRUCTURED.drop(EVENT_ENTITIES), STRUCTURE),
+    invalid("CAP-2", "number as the version of an unknown capability", unknown(PLAIN, 1), UNKNOWN),
+    invalid("CAP-3", "structure with no files", STRUCTURED.drop(*STRUCTURE_FILES), STRUCTURE, also="SAG-9"),
+    invalid(
+        "CAP-3", "structure with one file missing", STRUCTURED.drop(EVENT_ENTITIES), STRUCTURE, also="SAG-11 SAG-12"
+    ),
+    *(
+        invalid("CAP-3", f"chunks alone and no {path}", CHUNKS_ALONE.drop(path), STRUCTURE, rule_set="sag")
+        for path in (EVENTS, CHUNK_EVENTS)
+    ),
+    invalid("CAP-3", "empty structure and no chunk file", CHUNKS_ALONE.drop(CHUNKS), STRUCTURE, also="SAG-9"),
     invalid(
         "CAP-3 NAME-9",
         "structure file present but unlisted",
         STRUCTURED.drop(ENTITIES).beside(*(entry for entry in STRUCTURED.entries() if entry.name == ENTITIES)),
         STRUCTURE,
+        also="SAG-3",
     ),
     invalid(
         "CAP-3 EXT-2",
         "extension in place of a structure file",
         STRUCTURED.move(ENTITIES, f"extensions/com.zleap.sag/1.0/{ENTITIES}"),
         STRUCTURE,
+        also="SAG-3",
     ),
-    invalid("CAP-3", "vectors with no files", DECLARES_VECTORS, VECTORS),
+    invalid("CAP-3", "vectors with no files", DECLARES_VECTORS, VECTORS, also="CONFIG-3"),
     invalid(
         "CAP-4",
         "vectors without structure",
@@ -67,7 +87,11 @@ CASES = [
         VECTORS,
     ),
     invalid(
-        "CAP-4 SAG-1", "vectors on invalid structure", ROLES.put(CHUNKS, BROKEN_STRUCTURE.files[CHUNKS]), STRUCTURE
+        "CAP-4 SAG-1",
+        "vectors on invalid structure",
+        ROLES.put(CHUNKS, BROKEN_STRUCTURE.files[CHUNKS]),
+        STRUCTURE,
+        also="SAG-1",
     ),
     invalid(
         "CAP-4 CAP-5",

@@ -162,10 +162,10 @@ CASES = [
     ),
     creating(
         "CREATE-11",
-        "derived drops unknown fields",
+        "derived keeps unknown fields",
         repack(
             workspace(ANNOTATED) | HAND_EDIT,
-            made(dict.fromkeys(["manifest reviewed", "manifest asset.language", "manifest release.channel"])),
+            made(other={ASSET_ID: ASSET}),
             derive=True,
         ),
     ),

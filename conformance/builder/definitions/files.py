@@ -17,6 +17,9 @@ from ..samples import (
     WRONG_HASH,
     page,
 )
+from . import attachments, reserved
+from .roles import EVERY_ROLE
+from .shared import ALL_TARGETS
 
 [LISTED] = PLAIN.manifest()["files"]
 DATA = PLAIN.files[PAGE]
@@ -33,6 +36,20 @@ CHAT = (
     )
 )
 
+# Each kind of file but documents, with a valid Package that holds it.
+HASHED = {
+    **{path: (EVERY_ROLE, path) for path in EVERY_ROLE.files if path != PAGE},
+    **{path: (ALL_TARGETS, path) for path in ALL_TARGETS.files if path.startswith("vectors/")},
+    "an index": (reserved.index(reserved.INDEX), "knowledge/index.md"),
+    "a log": (reserved.log(reserved.LOG), "knowledge/log.md"),
+    "the attachment index": (attachments.menu(), attachments.INDEX),
+    "an attachment": (attachments.menu(sha256=WRONG_HASH), attachments.PATH),
+}
+
+
+def wrongly_hashed(package: Package, path: str) -> Package:
+    return package.set(f"files.{sorted(package.files).index(path)}.sha256", WRONG_HASH)
+
 
 def without(package: Package, path: str) -> Package:
     return package.zipped([entry for entry in package.entries() if entry.name != path])
@@ -45,7 +62,12 @@ def extension(path: str) -> Package:
 CASES = [
     invalid("FILE-1", "manifest lists itself", PLAIN.set("files", [LISTED, {"path": MANIFEST, "sha256": WRONG_HASH}])),
     invalid("FILE-2", "same record twice", PLAIN.set("files", [LISTED, LISTED])),
-    invalid("FILE-2", "same path with two hashes", PLAIN.set("files", [{**LISTED, "sha256": WRONG_HASH}, LISTED])),
+    invalid(
+        "FILE-2",
+        "same path with two hashes",
+        PLAIN.set("files", [{**LISTED, "sha256": WRONG_HASH}, LISTED]),
+        also="FILE-4",
+    ),
     invalid("FILE-3", "missing document", without(TWO_PAGES, SECOND_PAGE)),
     invalid("FILE-3", "missing file of a capability", without(STRUCTURED, CHUNKS)),
     invalid("FILE-3 EXT-2", "missing extension file", without(EXTENDED, EXTENSION_FILE)),
@@ -62,11 +84,13 @@ CASES = [
         ROLES.entry(NAME_VECTORS, data=ROLES.files[NAME_VECTORS].replace(b"\0\0\x80\x3f", b"\0\0\x80\xbf")),
     ),
     invalid("FILE-4 EXT-2", "edited extension file", EXTENDED.entry(EXTENSION_FILE, data=b"Other.\n")),
+    *(invalid("FILE-4", f"wrong hash for {name}", wrongly_hashed(*place)) for name, place in HASHED.items()),
     valid("FILE-5", "document in nested folders", PLAIN.put("knowledge/drinks/hot/coffee.md", COFFEE)),
     invalid("FILE-5", "page at the root", PLAIN.put("README.md", COFFEE)),
     invalid("FILE-5", "image beside the documents", PLAIN.put("knowledge/cup.png", b"\x89PNG\r\n\x1a\n")),
     invalid("FILE-5", "page with a capital suffix", PLAIN.put("knowledge/coffee.MD", COFFEE)),
     invalid("FILE-5", "folder that only starts like knowledge", PLAIN.put("knowledge-base/coffee.md", COFFEE)),
+    invalid("FILE-5 EXT-1", "extension in another folder", PLAIN.put("extension/com.example/1.0/notes.txt", "")),
     invalid("FILE-5", "further file under data", STRUCTURED.put("data/topics.jsonl", "{}\n")),
     invalid("FILE-5", "Arrow file of no role", ROLES.put("vectors/entity_type.arrow", ROLES.files[NAME_VECTORS])),
     invalid("FILE-5", "listed producer state", PLAIN.put(".octx/state.json", "{}")),

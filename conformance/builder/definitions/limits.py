@@ -49,6 +49,13 @@ def wide(dimensions: int) -> Package:
 CASES = [
     valid("LIMIT-1", "small entry with a high ratio", zeros(MIB // 2)),
     invalid("LIMIT-1", "large entry with a high ratio", zeros(2 * MIB)),
+    invalid(
+        "LIMIT-1",
+        "one entry with a high ratio",
+        PLAIN.put(EXTENSION_FILE, bytes(2 * MIB))
+        .put(PAGE, page(body="tea " * 4000))
+        .entry(EXTENSION_FILE, method=DEFLATE),
+    ),
     invalid("LIMIT-1", "small entries with a high ratio in all", zeros(*[MIB - 1] * 3)),
     valid("LIMIT-2", "manifest 90 deep", PLAIN.set("x", nested(90)).spell(lambda text: b"".join(text.split()))),
     invalid("LIMIT-2", "manifest 110 deep", PLAIN.set("x", nested(110)).spell(lambda text: b"".join(text.split()))),

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..arrow import arrow_file
 from ..case import VECTORS, invalid, valid
-from ..package import ABSENT, Package, canonical_digest, pretty
+from ..package import ABSENT, Package, canonical_digest, merged, pretty
 from ..samples import (
     CHUNK_1,
     CHUNK_2,
@@ -13,6 +13,7 @@ from ..samples import (
     ENTITY_2,
     EVENT_1,
     EVENT_2,
+    NAME_VECTORS,
     PROFILES_FILE,
     ROLES,
     UNKNOWN_ID,
@@ -53,6 +54,10 @@ def cooked(*fields: Any, **changes: Any) -> Package:
     return profiled(recipe=recipe(*fields, **changes))
 
 
+def falling_back(**changes: Any) -> Package:
+    return cooked("name", fallback=merged(FALLBACK, **changes))
+
+
 def with_roles(*each: dict[str, Any], record_ids: list[str] | None = None) -> Package:
     """These profiles with their files, which cover `record_ids` or else every record."""
     package = DECLARES_VECTORS.put(PROFILES_FILE, profiles(*each))
@@ -72,11 +77,20 @@ def relations(*record_ids: str) -> Package:
 
 
 TWO_ROLES = with_roles(profile(), profile(role="event.title"))
+EVERY_ROLE = with_roles(*(profile(role=role) for role in RECORDS))
+BAD_RECIPE_IDS = {
+    "a capital first": "Sag.name/1",
+    "a capital inside": "sag.Name/1",
+    "a colon": "sag.name:1",
+    "the number zero": "sag.name/0",
+    "a letter in its number": "sag.name/1a",
+}
+PINS = ("model", "revision", "model_fingerprint", "provider")
 
 CASES = [
     valid("ROLE-1 ROLE-7", "one role", ROLES),
     valid("VEC-1", "read under the core rules", ROLES, rule_set="core"),
-    valid("ROLE-1 ROLE-5", "all six roles", with_roles(*(profile(role=role) for role in RECORDS))),
+    valid("ROLE-1 ROLE-5", "all six roles", EVERY_ROLE),
     valid(
         "ROLE-1 VEC-7",
         "roles with different models",
@@ -94,7 +108,12 @@ CASES = [
         ROLES.put(PROFILES_FILE, pretty({"profiles": [profile()], "x": 1})),
     ),
     invalid("ROLE-1", "unknown field in a profile", profiled(pooling="mean")),
-    invalid("ROLE-1", "unknown role", ROLES.put(PROFILES_FILE, profiles(profile(), profile(role="entity.type")))),
+    invalid(
+        "ROLE-1",
+        "unknown role",
+        ROLES.put(PROFILES_FILE, profiles(profile(), profile(role="entity.type"))),
+        also="ROLE-5",
+    ),
     invalid("ROLE-1", "no dimensions", profiled(dimensions=ABSENT)),
     invalid("ROLE-1", "dtype float16", profiled(dtype="float16")),
     invalid("ROLE-1", "no coverage", profiled(coverage=ABSENT)),
@@ -106,15 +125,45 @@ CASES = [
     invalid("ROLE-1", "unknown reuse policy", profiled(reuse_policy="always")),
     invalid("ROLE-1", "compatible with no model", profiled(model=ABSENT)),
     invalid("ROLE-1", "compatible with no normalized field", profiled(normalized=ABSENT)),
-    invalid("ROLE-1", "compatible with no fingerprint", profiled(reuse_policy="compatible", fingerprint=ABSENT)),
+    invalid(
+        "ROLE-1",
+        "compatible with no fingerprint",
+        profiled(reuse_policy="compatible", fingerprint=ABSENT),
+        also="ROLE-7",
+    ),
     invalid("ROLE-1", "compatible with an unpinned model", profiled(revision=ABSENT)),
+    invalid("ROLE-1", "no profiles field", DECLARES_VECTORS.put(PROFILES_FILE, "{}")),
+    invalid("ROLE-1", "profiles as an object", DECLARES_VECTORS.put(PROFILES_FILE, pretty({"profiles": {}}))),
+    invalid("ROLE-1", "profile as a string", ROLES.put(PROFILES_FILE, profiles(profile(), "event.title"))),
+    invalid("ROLE-1", "no role", profiled(role=ABSENT), also="ROLE-6"),
+    invalid("ROLE-1", "role spelled like its file", profiled(role="entity_name"), also="ROLE-6"),
+    *(
+        invalid("ROLE-1", f"no {field}", profiled(**{field: ABSENT}))
+        for field in ("dtype", "recipe_id", "input_hash_algorithm")
+    ),
+    *(
+        invalid("ROLE-1", f"{field} as a number", profiled(**{field: 1}))
+        for field in (*PINS, "recipe_id", "recipe", "normalized")
+    ),
+    *(invalid("ROLE-1", f"empty {field}", profiled(**{field: ""})) for field in PINS),
+    invalid("ROLE-1", "dimensions as a string", profiled(dimensions="3"), also="VEC-7"),
+    invalid(
+        "ROLE-1",
+        "zero dimensions",
+        profiled(dimensions=0).put(NAME_VECTORS, arrow_file(columns(RECORDS["entity.name"], "ab", width=0))),
+    ),
+    *(invalid("ROLE-1", f"recipe ID with {fault}", profiled(recipe_id=bad)) for fault, bad in BAD_RECIPE_IDS.items()),
     valid("ROLE-2", "rebuild required", rebuilt()),
     valid(
         "ROLE-2", "rebuild required for one role of two", with_roles(profile(), profile(role="event.title", **REBUILD))
     ),
     invalid("ROLE-2", "rebuild required with a model", rebuilt(model="toy-embedder")),
     invalid("ROLE-2", "rebuild required with normalized", rebuilt(normalized=False)),
-    invalid("ROLE-2", "rebuild required with a fingerprint", rebuilt(fingerprint=FINGERPRINT)),
+    invalid(
+        "ROLE-2",
+        "rebuild required with a fingerprint",
+        rebuilt(fingerprint=canonical_digest(merged(profile(**REBUILD), coverage=ABSENT, reuse_policy=ABSENT))),
+    ),
     invalid("ROLE-2", "rebuild required with a revision", rebuilt(revision="1")),
     invalid("ROLE-2", "rebuild required with a model fingerprint", rebuilt(model_fingerprint="config:1")),
     invalid("ROLE-2", "rebuild required with a provider", rebuilt(provider="local")),
@@ -140,10 +189,24 @@ CASES = [
     invalid("ROLE-3", "recipe with an unknown field", cooked("name", lowercase=True)),
     invalid("ROLE-3", "fallback with no separator", cooked("name", fallback={"fields": ["type"]})),
     invalid("ROLE-3", "fallback with its own fallback", cooked("name", fallback={**FALLBACK, "fallback": FALLBACK})),
+    *(
+        invalid("ROLE-3", f"recipe without {field}", profiled(recipe=merged(recipe("name"), **{field: ABSENT})))
+        for field in ("fields", "encoding", "unicode_normalization", "newline", "null_as")
+    ),
+    invalid("ROLE-3", "recipe fields as a string", profiled(recipe=recipe() | {"fields": "name"})),
+    invalid("ROLE-3", "recipe field as a number", cooked(1)),
+    invalid("ROLE-3", "null separator", cooked("name", separator=None)),
+    invalid("ROLE-3", "fallback as a string", cooked("name", fallback="type")),
+    invalid("ROLE-3", "fallback without fields", falling_back(fields=ABSENT)),
+    invalid("ROLE-3", "fallback with no fields", falling_back(fields=[])),
+    invalid("ROLE-3", "fallback fields as a string", falling_back(fields="type")),
+    invalid("ROLE-3", "fallback field as a number", falling_back(fields=[1])),
+    invalid("ROLE-3", "fallback field with a capital", falling_back(fields=["Type"])),
+    invalid("ROLE-3", "fallback with a null separator", falling_back(separator=None)),
     invalid("ROLE-4", "role twice", with_roles(profile(), profile(model="b"))),
     invalid("ROLE-5", "profile with no file", TWO_ROLES.drop(TITLE_VECTORS)),
     invalid("ROLE-6", "file with no profile", ROLES.put(TITLE_VECTORS, TWO_ROLES.files[TITLE_VECTORS])),
-    invalid("CAP-3", "role file with no declaration", ROLES.drop(PROFILES_FILE), VECTORS),
+    invalid("CAP-3", "role file with no declaration", ROLES.drop(PROFILES_FILE), VECTORS, also="ROLE-6"),
     invalid("ROLE-7", "fingerprint of something else", profiled(fingerprint=WRONG_DIGEST)),
     invalid("ROLE-7", "recipe changed after the fingerprint", profiled(recipe=recipe("type"), fingerprint=FINGERPRINT)),
     invalid(
@@ -167,6 +230,10 @@ CASES = [
     invalid("ROLE-8", "partial coverage of nothing", partial()),
     invalid("VEC-11 ROLE-8", "partial coverage with an unknown record", partial(ENTITY_1, UNKNOWN_ID)),
     invalid("VEC-11", "relation with no row", relations(*PAIRS[:2])),
+    *(
+        invalid("VEC-11", f"{role} with a row missing", with_roles(profile(role=role), record_ids=RECORDS[role][:1]))
+        for role in ("chunk.heading", "chunk.content", "event.title", "event.content")
+    ),
     invalid("VEC-11", "relation IDs with no prefix", relations(*(pair.partition(":")[2] for pair in PAIRS))),
     invalid("VEC-11", "row for an unrelated pair", relations(*PAIRS, f"event_entity:{EVENT_1}:{ENTITY_2}")),
     invalid("VEC-2", "URL as the provider", profiled(provider="https://models.example/v1")),

@@ -1,5 +1,6 @@
 """Archives in which two ZIP parsers could find different things."""
 
+import struct
 from dataclasses import replace
 
 from ..archive import DEFLATE, DEFLATE64, HAS_DESCRIPTOR, UTF8, Entry, archive, extra_field, unicode_path
@@ -8,6 +9,7 @@ from ..deflate import deflate
 from ..samples import JUNK, PAGE, PLAIN, SECOND_PAGE, TWO_PAGES
 
 DATA = PLAIN.files[PAGE]
+UNFINISHED_BLOCK = struct.pack("<BHH", 0, len(DATA), len(DATA) ^ 0xFFFF) + DATA
 OTHER_ARCHIVE = archive(TWO_PAGES.entries())
 FIRST, LAST = PLAIN.entries()
 UNICODE_PATH = unicode_path(PAGE, PAGE)
@@ -32,6 +34,19 @@ CASES = [
     invalid("STRICT-2", "end records with different counts", PLAIN.zipped(zip64={}, end={"count": 1})),
     invalid("STRICT-2", "end records with different offsets", PLAIN.zipped(zip64={}, end={"offset": 0})),
     invalid("STRICT-2", "ZIP64 extensible data", PLAIN.zipped(zip64={"extensible": b"\x99\x99\2\0\0\0hi"})),
+    invalid("STRICT-2", "ZIP64 end record of another length", PLAIN.zipped(zip64={"length": 40})),
+    invalid("STRICT-2", "ZIP64 end record with a bad signature", PLAIN.zipped(zip64={"signature": b"PK\0\0"})),
+    invalid("STRICT-2", "ZIP64 end record on another disk", PLAIN.zipped(zip64={"locator_disk": 1})),
+    invalid("STRICT-2", "ZIP64 locator that counts two disks", PLAIN.zipped(zip64={"disks": 2})),
+    invalid("STRICT-2", "end record on another disk", PLAIN.zipped(end={"disk": 1, "directory_disk": 0})),
+    invalid("STRICT-2", "directory on another disk", PLAIN.zipped(end={"directory_disk": 1})),
+    invalid("STRICT-2", "entry on another disk", PLAIN.entry(PAGE, central={"disk": 1})),
+    invalid("STRICT-2", "two entry counts", PLAIN.zipped(end={"count_here": 1})),
+    invalid(
+        "STRICT-2",
+        "central header past the count",
+        PLAIN.zipped([FIRST, LAST, replace(JUNK, only="central")], end={"count": 2}),
+    ),
     invalid("STRICT-3", "gap between entries", PLAIN.entry(PAGE, gap=b"hidden")),
     invalid("STRICT-3", "last entry not in the directory", PLAIN.beside(Entry(PAGE, b"Other text", only="local"))),
     invalid("STRICT-3", "entry inside another entry", PLAIN.zipped(OVERLAPPING)),
@@ -44,11 +59,21 @@ CASES = [
     invalid("STRICT-5", "descriptor flagged but absent", PLAIN.entry(PAGE, flags=UTF8 | HAS_DESCRIPTOR)),
     invalid(
         "STRICT-5",
+        "descriptor flagged only centrally",
+        PLAIN.zipped([Entry("empty", descriptor="signed", local={"flags": UTF8}), FIRST, LAST]),
+    ),
+    invalid(
+        "STRICT-5",
         "descriptor present but not flagged",
         PLAIN.zipped([Entry("empty", descriptor="signed", both={"flags": UTF8}), FIRST, LAST]),
     ),
     invalid("STRICT-5", "descriptor with another CRC", PLAIN.entry(PAGE, descriptor="signed", trailer={"crc": 1})),
     invalid("STRICT-5", "descriptor with another size", PLAIN.entry(PAGE, descriptor="signed", trailer={"size": 1})),
+    invalid(
+        "STRICT-5",
+        "descriptor with another compressed size",
+        PLAIN.entry(PAGE, descriptor="signed", trailer={"compressed": 1}),
+    ),
     invalid("STRICT-6", "central extra field overruns", PLAIN.entry(PAGE, central={"extra": b"\x99\x99\x40\0x"})),
     invalid("STRICT-6", "local extra field overruns", PLAIN.entry(PAGE, local={"extra": b"\x99\x99\x40\0x"})),
     invalid("STRICT-6", "two ZIP64 fields", PLAIN.entry(PAGE, zip64="both", extra=extra_field(1, bytes(24)))),
@@ -67,9 +92,14 @@ CASES = [
         "DEFLATE stream with no final block",
         PLAIN.entry(PAGE, method=DEFLATE, stream=bytes([deflate(DATA)[0] & ~1]) + deflate(DATA)[1:]),
     ),
+    invalid(
+        "STRICT-7", "Deflate64 stream with no final block", PLAIN.entry(PAGE, method=DEFLATE64, stream=UNFINISHED_BLOCK)
+    ),
     invalid("STRICT-7", "data shorter than declared", PLAIN.entry(PAGE, method=DEFLATE, both={"size": len(DATA) + 1})),
     invalid(
         "STRICT-7", "data longer than declared", PLAIN.entry(PAGE, method=DEFLATE, stream=deflate(DATA + b"More."))
     ),
     invalid("STRICT-8", "directory entry with data", PLAIN.beside(Entry("notes/", b"text", attributes=0o40755 << 16))),
+    invalid("STRICT-9", "entry that is a patch", PLAIN.entry(PAGE, flags=UTF8 | 0x20)),
+    invalid("STRICT-9", "Windows reparse point", PLAIN.entry(PAGE, system=0, attributes=0x400)),
 ]

@@ -4,6 +4,7 @@ from ..case import invalid, valid
 from ..package import Package, jsonl
 from ..samples import (
     ASSET,
+    BREWING,
     BROKEN_STRUCTURE,
     CHUNK_1,
     CHUNK_2,
@@ -83,7 +84,7 @@ CASES = [
         mentioned(EVENT_1, UNKNOWN_ID),
         code="EVENT_ENTITY_ENTITY_MISSING",
     ),
-    invalid("SAG-3", "relation with its ends swapped", mentioned(ENTITY_2, EVENT_1)),
+    invalid("SAG-3", "relation with its ends swapped", mentioned(ENTITY_2, EVENT_1), also="SAG-3"),
     valid("SAG-4 SAG-5 REC-3", "three generations", family(None, (EVENT_1, 1), (EVENT_2, 2))),
     valid("SAG-4 REC-5", "children before their parent", family((EVENT_3, 1), (EVENT_3, 1))),
     invalid("SAG-4", "parent that does not exist", family(None, (UNKNOWN_ID, 1))),
@@ -100,7 +101,7 @@ CASES = [
         "same ordinal in two documents",
         TWO_DOCUMENTS.record(CHUNKS, 1, document_id=DOCUMENT_2, ordinal=0),
     ),
-    invalid("SAG-8", "chunk relation twice", sourced(CHUNK_1, EVENT_1)),
+    invalid("SAG-8", "chunk relation twice", sourced(CHUNK_1, EVENT_1), also="SET-2"),
     invalid(
         "SAG-8",
         "entity relation twice with two weights",
@@ -122,6 +123,14 @@ CASES = [
         "two entities with one name and type",
         mentioned(EVENT_1, ENTITY_3).append(ENTITIES, {"id": ENTITY_3, "name": "Tin", "type": "tool"}),
     ),
+    valid("AVOID-1", "relation with an ID", STRUCTURED.record(EVENT_ENTITIES, 0, id=UNKNOWN_ID), warns=True),
+    valid(
+        "AVOID-2",
+        "relation with a creation time",
+        STRUCTURED.record(CHUNK_EVENTS, 0, created_at="2026-01-01"),
+        warns=True,
+    ),
+    valid("AVOID-3", "event that copies its chunk", STRUCTURED.record(EVENTS, 0, content=BREWING), warns=True),
     invalid("SET-1", "core refuses a chunk with no event", IDLE_CHUNK),
     valid("SET-1", "sag allows a chunk with no event", IDLE_CHUNK, rule_set="sag"),
     invalid("SET-1", "core refuses chunks alone", NO_EVENTS),

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..arrow import Column, arrow_file, arrow_stream
+from ..arrow import END_OF_STREAM, Column, arrow_file, arrow_stream
 from ..case import invalid, valid
 from ..package import Package
 from ..samples import (
@@ -43,17 +43,37 @@ def rows(*record_ids: str, **options: Any) -> Package:
 CASES = [
     valid("VEC-3", "two batches", table(batches=[1, 1])),
     valid("VEC-3", "empty batch", table(batches=[0, 2])),
+    valid("VEC-3", "schema only in the footer", table(opening=[])),
+    valid("VEC-3", "two end-of-stream markers", table(closing=END_OF_STREAM * 2)),
+    valid("VEC-3", "no end-of-stream marker", table(closing=b"")),
+    invalid(
+        "VEC-9 VEC-3",
+        "NaN under a schema only in the footer",
+        table(*changed(NAME_TABLE, "vector", values=[FIRST, [0, 1, math.nan]]), opening=[]),
+    ),
+    invalid("VEC-3", "wrong closing magic", stored(FILE[:-6] + b"ARROW2")),
     invalid("VEC-3", "file of no bytes", stored(b"")),
     invalid("VEC-3", "streaming format", stored(arrow_stream(NAME_TABLE))),
     invalid("VEC-3", "wrong opening magic", stored(b"PAR1\0\0" + FILE[6:])),
     invalid("VEC-3", "cut off in the footer", stored(FILE[:-40])),
     invalid("VEC-3", "footer longer than the file", stored(FILE[:-10] + b"\0\0\0\x7fARROW1")),
     invalid(
-        "VEC-3", "batch that the footer leaves out", rows(ENTITY_1, ENTITY_2, UNKNOWN_ID, batches=[2, 1], footer=[0])
+        "VEC-14", "batch that the footer leaves out", rows(ENTITY_1, ENTITY_2, UNKNOWN_ID, batches=[2, 1], footer=[0])
     ),
-    invalid("VEC-3", "footer names one batch twice", table(batches=[2, 0], footer=[0, 1, 1])),
-    invalid("VEC-3", "string offset past its buffer", ROLES.swap(NAME_VECTORS, b"$\0\0\0H\0\0\0", b"$\0\0\0H\0\0\x70")),
-    invalid("VEC-3", "record ID that is not UTF-8", column("record_id", values=[ENTITY_1, b"\xff" * 36])),
+    invalid("VEC-14", "footer names one batch twice", table(batches=[2, 0], footer=[0, 1, 1])),
+    invalid(
+        "VEC-14",
+        "another schema at the start",
+        table(*NAME_TABLE, Column("x", "int32", [1, 2]), opening=[[*NAME_TABLE, Column("y", "int32", [])]]),
+    ),
+    invalid("VEC-14", "schema twice at the start", table(opening=[NAME_TABLE, NAME_TABLE])),
+    invalid("VEC-14", "bytes before the footer", table(closing=END_OF_STREAM + b"stray...")),
+    invalid(
+        "VEC-15", "string offset past its buffer", ROLES.swap(NAME_VECTORS, b"$\0\0\0H\0\0\0", b"$\0\0\0H\0\0\x70")
+    ),
+    invalid(
+        "VEC-15", "record ID that is not UTF-8", column("record_id", values=[ENTITY_1, b"\xff" * 36]), also="VEC-11"
+    ),
     invalid("VEC-4", "LZ4 body compression", table(codec="lz4")),
     invalid("VEC-4", "Zstandard body compression", table(codec="zstd")),
     invalid("VEC-5", "no record ID column", column("record_id", name="id")),
@@ -70,8 +90,8 @@ CASES = [
     invalid("VEC-6", "int32 values", column("vector", item="int32", values=[[1, 0, 0], [0, 1, 0]])),
     valid("VEC-6", "list item with another name", column("vector", item_name="element")),
     invalid("VEC-7", "fewer dimensions than declared", column("vector", width=2, values=[[1, 0], [0, 1]])),
-    invalid("VEC-8", "null record ID", column("record_id", values=[ENTITY_1, None])),
-    invalid("VEC-8", "null input hash", column("input_sha256", values=[WRONG_HASH, None])),
+    invalid("VEC-8", "null record ID", column("record_id", values=[ENTITY_1, None]), also="VEC-11"),
+    invalid("VEC-8", "null input hash", column("input_sha256", values=[WRONG_HASH, None]), also="ROLE-10"),
     invalid("VEC-8", "null vector", column("vector", values=[FIRST, None])),
     invalid("VEC-8", "null inside a vector", column("vector", values=[FIRST, [0, 1, None]])),
     invalid("VEC-9", "NaN", column("vector", values=[FIRST, [0, 1, math.nan]])),

@@ -30,7 +30,7 @@ CASES = [
     unpacked(
         "UNPACK-1 NAME-1", "Chinese names without the flag", PLAIN.move(PAGE, "knowledge/茶/绿茶.md").entry(flags=0)
     ),
-    unpacked("UNPACK-1 ZIP-2", "Deflate64", PLAIN.put(PAGE, page(body="tea " * 500)).entry(method=DEFLATE64)),
+    unpacked("ZIP-8 UNPACK-1", "Deflate64", PLAIN.put(PAGE, page(body="tea " * 500)).entry(method=DEFLATE64)),
     unpacked("UNPACK-1 NAME-9", "unlisted files stay behind", PLAIN.beside(JUNK, Entry(SECOND_PAGE, COFFEE.encode()))),
     unpacked("UNPACK-1 NAME-10", "from a directory", TWO_PAGES.directory()),
     unpacked("UNPACK-1 CAP-5", "unknown capability", PLAIN.set("capabilities.graph", {"version": "1.0"})),
