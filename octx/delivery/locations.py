@@ -47,10 +47,10 @@ def check_url(url: str) -> None:
         scheme, host, _ = origin(url)
     except ValueError:
         raise OctxUsageError("this is not a valid URL; percent-encode a password's signs", path=shown) from None
+    if scheme not in ("http", "https"):
+        raise OctxUsageError("a source is a path, an https:// URL or oci://HOST/REPOSITORY", path=shown)
     # URL parsers disagree on the host when there is a backslash.
     if not host or "\\" in url:
         raise OctxUsageError("this is not a valid URL", path=shown)
-    if scheme not in ("http", "https"):
-        raise OctxUsageError("a source is a path, an https:// URL or oci://HOST/REPOSITORY", path=shown)
     if scheme == "http" and not is_loopback(host):
         raise OctxUsageError("plain http is for this machine only; use https", code="OCTX_PLAIN_HTTP", path=shown)
