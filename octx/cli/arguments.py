@@ -63,7 +63,8 @@ def _create(parser: _Parser) -> None:
     add("--include", metavar="GLOB", action="append", help="pack these although hidden, ignored or drafts")
     add("--images", action=argparse.BooleanOptionalAction, help="attach the local images that pages show")
     add("--attachments", metavar="FILE", help="a JSON list of {source, document, name?, mime_type?}")
-    add("--conversation", metavar="FILE", help="JSON: {conversation_id, name, messages}, or a list of them")
+    add("--conversation", metavar="FILE", help="a Claude Code or Codex log, a ChatGPT or Slack export, or our own JSON")
+    add("--choose", action="append", metavar="TITLE", help="take only this conversation of the export (repeatable)")
     add("--dry-run", action="store_true", help="show the summary, and write nothing")
 
 

@@ -30,13 +30,21 @@ def _json_list(file: str | None) -> list[Any]:
     return data if isinstance(data, list) else [data]
 
 
+def _conversations(options: Namespace) -> list[Any]:
+    if options.conversation is None:
+        if options.choose:
+            raise OctxUsageError("--choose needs --conversation FILE")
+        return []
+    return octx.logs.conversations_to_pack(options.conversation, options.choose or ())
+
+
 def create(options: Namespace, console: Console) -> int:
     same = ("source", "output", "name", "version", "bump", "derive", "exclude", "include", "images", "rules", "dry_run")
     result = octx.create_octx(
         options.workspace,
         capabilities=dict(options.capability or ()) if options.capability or options.no_capabilities else None,
         attachments=_json_list(options.attachments),
-        conversations=_json_list(options.conversation),
+        conversations=_conversations(options),
         limits=_limits(options),
         progress=console.progress,
         **{name: getattr(options, name) for name in same},

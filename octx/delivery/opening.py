@@ -46,7 +46,8 @@ def open_source(location: Location, *, limits: ArchiveLimits | None = None, prog
 
 def _open_registry(location: str, limits: ArchiveLimits, progress: Progress | None) -> Source:
     if importlib.util.find_spec("oras") is None:
-        raise OctxUsageError('a registry needs the oci extra: pip install "octx[oci]"', path=public_location(location))
+        message = 'a registry needs the "oci" extra; in a clone of the project, run: pip install ".[oci]"'
+        raise OctxUsageError(message, path=public_location(location))
     from octx.delivery.registry import RegistryFeed
 
     return RegistryFeed(location, limits, progress)
