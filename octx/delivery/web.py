@@ -3,9 +3,10 @@
 import io
 import os
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, TypeVar
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 import requests
 import urllib3
@@ -51,8 +52,7 @@ class Web(requests.Session):
         return
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        """Every request passes here, those that `oras` makes for a token too."""
-        check_url(request.url or "")
+        """Apply our settings last, since those that `requests` takes from the environment would overrule them."""
         if is_loopback(urlsplit(request.url or "").hostname):
             options["proxies"] = {}
         if authorities := os.environ.get("SSL_CERT_FILE"):
@@ -61,7 +61,10 @@ class Web(requests.Session):
 
     def open(self, method: str, url: str, headers: dict[str, str], body: BinaryIO | None = None) -> requests.Response:
         """Send one request and follow its redirects. The answer's body is not read yet."""
-        first = url
+        first, parts = url, urlsplit(url)
+        if parts.username:
+            login = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password or ''}")).decode()
+            headers = headers | {"Authorization": f"Basic {login}"}
         for _ in range(_MAX_REDIRECTS):
             if body:
                 body.seek(0)

@@ -121,6 +121,17 @@ def test_a_password_stays_with_its_host_after_a_redirect(serve):
     assert {login for _, login in other.seen} == {None}
 
 
+def test_a_password_follows_a_redirect_within_its_host(serve):
+    publish("1.0.0")
+
+    def rule(request):
+        if request.path.startswith("/old/"):
+            return request.answer(301, Location=request.server.url + request.path.replace("/old/", "/feed/"))
+        return request.headers["Authorization"] != LOGIN and request.answer(401)
+
+    assert octx.pull_octx(f"http://reader:s3cret@{serve(rule).host}/old").release.version == "1.0.0"
+
+
 def test_a_password_in_netrc_is_used(serve):
     publish("1.0.0")
     server = serve(lambda request: request.headers["Authorization"] != LOGIN and request.answer(401))
