@@ -16,10 +16,12 @@ __version__ = "0.2.0"
 # Each name is imported at its first use, so that a command pays only for what it runs.
 _MODULES = {
     "archiving": ["repack_octx"],
+    "arrow_reading": ["read_arrow_file"],
     "authoring.creating": ["create_octx"],
     "authoring.producing": ["write_structure", "write_vectors"],
     "authoring.recovering": ["recover_octx"],
     "authoring.request": ["CreateResult"],
+    "authoring.selection": ["select_files"],
     "authoring.summary": ["BuildSummary"],
     "delivery.locations": ["is_remote", "public_location"],
     "delivery.opening": ["open_source"],

@@ -5,11 +5,13 @@ from octx import errors as errors
 from octx import links as links
 from octx import logs as logs
 from octx.archiving import repack_octx as repack_octx
+from octx.arrow_reading import read_arrow_file as read_arrow_file
 from octx.authoring.creating import create_octx as create_octx
 from octx.authoring.producing import write_structure as write_structure
 from octx.authoring.producing import write_vectors as write_vectors
 from octx.authoring.recovering import recover_octx as recover_octx
 from octx.authoring.request import CreateResult as CreateResult
+from octx.authoring.selection import select_files as select_files
 from octx.authoring.summary import BuildSummary as BuildSummary
 from octx.delivery.locations import is_remote as is_remote
 from octx.delivery.locations import public_location as public_location

@@ -1,151 +1,180 @@
-"""Build a planned Release: write the archive, validate what was written, then commit.
-
-The order of the commit keeps each crash harmless. The state says `building`, and what may be written, before
-the workspace changes; it says `ready` before the output gets its name, so a version that anyone
-may have seen is never reused. Building a `ready` version again gives the same Package.
-"""
+"""Build one Release: select, convert, identify, plan, check, write. Only the last step changes anything."""
 
 import os
-from contextlib import AbstractContextManager, suppress
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from datetime import UTC, datetime
-from typing import BinaryIO
+from functools import partial
+from typing import Any
 
-import jiter
-
-from octx.archiving import check_output, pack_into
-from octx.authoring.fingerprints import short
-from octx.authoring.plan import Plan
-from octx.authoring.releases import build_manifest, choose_version, latest_version
+from octx.archiving import check_output
+from octx.authoring.default_workspace import check_moved_source
+from octx.authoring.fingerprints import text_hash
+from octx.authoring.gathering import Gathered, gather_pages
+from octx.authoring.identity import assign_ids, derived_id
+from octx.authoring.plan import Plan, plan_release
+from octx.authoring.releases import build_manifest, choose_version, release_time
 from octx.authoring.request import CreateResult, Request
+from octx.authoring.shipping import check_what_ships
+from octx.authoring.shipping.ignored import no_longer_ignored
+from octx.authoring.source import convert_source, folder_of, select_source, source_to_follow
 from octx.authoring.state import State
+from octx.authoring.summary import BuildSummary, compare
+from octx.authoring.unmatched import unmatched_patterns
 from octx.authoring.workspace import Workspace
-from octx.background import Task
-from octx.container.base import Container
-from octx.container.loose_files import open_contents
-from octx.errors import OctxUsageError, OctxValidationError, ReleaseVersionError
-from octx.format.paths import MANIFEST
-from octx.format.report import ValidationReport, summarize
-from octx.format.sag_limits import SagLimits
-from octx.payloads import Payloads
-from octx.staging import staged_file
-from octx.validation.run import validate_payloads
+from octx.authoring.writing import Build, rehearse, write_release
+from octx.errors import OctxValidationError, ReleaseVersionError
+from octx.format import paths
+from octx.format.catalogue import Code
+from octx.format.ids import new_id
+from octx.format.report import Findings, ValidationIssue, summarize, warning
+from octx.validation.run import report_of
 
 
-class Build:
-    """One attempt at one Release.
+def build_release(
+    request: Request,
+    workspace: Workspace,
+    before: State,
+    lock: AbstractContextManager[None],
+    notes: Iterable[ValidationIssue],
+) -> CreateResult:
+    """Build the Release that follows the state `before`.
+
+    Args:
+        lock: Entered before an existing workspace is touched.
+        notes: Warnings to report with the build's own.
+    """
+    found = Findings(sys.maxsize)
+    version = choose_version(before.ready, request.version, request.bump)
+    now = release_time()
+
+    # Select and convert. A remembered source may be gone, which `gather_pages` judges.
+    source = None
+    followed = source_to_follow(request, before)
+    if followed and (request.source or folder_of(followed, workspace.root).is_dir()):
+        selection = select_source(followed, workspace)
+        found.extend(unmatched_patterns(selection))
+        source = convert_source(followed, selection, workspace, found)
+        if workspace.state and not request.is_workspace_named:
+            check_moved_source(source, workspace.state, workspace.root)
+    gathered = gather_pages(request, workspace, before, source, found)
+
+    # Identify.
+    mint = _id_minter(request, before, gathered, now)
+    if request.previous and not before.ready:
+        before = replace(before, asset=before.asset | {"id": mint("")})
+    ids = assign_ids(gathered.pages, gathered.texts, before.draft_ids | before.documents, before.files, mint, found)
+    if not ids and not found.errors:
+        found.error(Code.CONCEPT_REQUIRED, _why_no_page(gathered))
+    _stop_for(found.errors, request)
+
+    # Plan and check.
+    plan = plan_release(request, workspace, before, gathered, ids)
+    plan = check_what_ships(plan, request, workspace, before, found)
+    found.extend(warning(Code.NAME_NOT_PORTABLE, why, path) for path, why in paths.unportable(plan.contents))
+    _stop_for(found.errors, request)
+    if request.strict:
+        _stop_for([replace(issue, severity="error") for issue in found.warnings], request)
+    summary = _summary(plan, workspace, before)
+    manifest = _manifest(plan, request, workspace, before, version, now, summary)
+    release = manifest["release"]
+    summary.unchanged = request.previous is not None and release["version"] in before.ready
+    output = request.output_for(plan.state.asset["name"], release["version"])
+    check_output(output, release["package_digest"], request.limits)
+
+    # Write.
+    build = Build(request, workspace, before, plan, manifest, output)
+    report, refusals = rehearse(build) if request.dry_run else write_release(build, lock)
+    return CreateResult(
+        output=output,
+        workspace=workspace.root,
+        asset_id=plan.state.asset["id"],
+        version=release["version"],
+        created_at=release["created_at"],
+        package_digest=release["package_digest"],
+        document_ids=ids,
+        report=report,
+        status="planned" if request.dry_run else "ready",
+        summary=summary,
+        notes=(*notes, *found.warnings, *refusals),
+    )
+
+
+def _id_minter(request: Request, before: State, gathered: Gathered, now: str) -> Callable[[str], str]:
+    """With no state to keep new IDs, every build that follows one Release must arrive at the same ones."""
+    if not request.previous:
+        return lambda _: new_id()
+    if before.latest:
+        last = before.ready[before.latest]
+        return partial(derived_id, last["created_at"], last["package_digest"])
+    seed = repr((request.name or before.asset["name"], sorted(gathered.texts.items())))
+    return partial(derived_id, now, text_hash(seed.encode()))
+
+
+def _why_no_page(gathered: Gathered) -> str:
+    reasons = set(gathered.source.left_out.values()) if gathered.source else set()
+    if gathered.hand_edits.deleted:
+        reasons.add("deleted by hand in the workspace")
+    if reasons:
+        return f"there is no page to pack (left out: {', '.join(sorted(reasons))})"
+    return "there is no page to pack"
+
+
+def _stop_for(errors: list[ValidationIssue], request: Request) -> None:
+    if errors:
+        shown = Findings(request.limits.max_issues)
+        shown.extend(errors)
+        raise OctxValidationError(f"nothing was packed: {summarize(errors)}", report_of(shown, request.rules))
+
+
+def _summary(plan: Plan, workspace: Workspace, before: State) -> BuildSummary:
+    gathered, source = plan.gathered, plan.gathered.source
+    earlier = before.files if before.ready else {}
+    summary = compare(earlier, before.documents, plan.state.files, plan.state.documents)
+    summary.new_asset = not before.ready
+    summary.converted = {page.name: page.converted for page in gathered.pages if page.converted}
+    undeclared = (path for path in workspace.files if paths.CAPABILITY_OF.get(path) in plan.state.undeclared)
+    left_out = dict.fromkeys(undeclared, "capability not declared")
+    left_out |= dict.fromkeys(workspace.strays, "no place in a Package")
+    if source:
+        left_out |= source.left_out
+        left_out |= {page.name: "deleted by hand" for page in source.pages if page.path in gathered.hand_edits.deleted}
+        for page in gathered.pages:
+            if page.name in source.with_includes:
+                summary.converted[page.name] = ("includes expanded", *page.converted)
+        summary.no_longer_ignored = no_longer_ignored(source, before)
+        summary.outside = sorted(name for name in source.drawn_on if name.startswith("../"))
+    summary.left_out = dict(sorted(left_out.items()))
+    return summary
+
+
+def _manifest(
+    plan: Plan, request: Request, workspace: Workspace, before: State, version: str, now: str, summary: BuildSummary
+) -> dict[str, Any]:
+    """The manifest of a Release that this content has already been, if one fits; else that of a new one.
 
     Raises:
-        ReleaseVersionError: The content needs a higher version.
-        OutputExistsError: The output holds something else.
+        ReleaseVersionError: The version was released with other content.
     """
 
-    def __init__(self, request: Request, workspace: Workspace, state: State) -> None:
-        self._request, self._workspace, self._before = request, workspace, state
-        self._version = version = choose_version(state.ready, request.version, request.bump)
-        self._plan = plan = Plan(request, workspace, state)
-        released = state.ready.get(version)
-        created_at = released["created_at"] if released else _now()
-        manifest = build_manifest(plan.state.asset, version, created_at, plan.state.capabilities or {}, plan.hashes)
-        self._release = {"created_at": created_at, "package_digest": manifest["release"]["package_digest"]}
-        if released and released["package_digest"] != self._release["package_digest"]:
-            changes = plan.summary.describe_changes() or "its name, capabilities or files differ"
-            advice = "Give a higher version, with --bump or --version."
-            raise ReleaseVersionError(f"the content is not that of Release {version}: {changes}. {advice}")
-        self._manifest = jiter.to_json(manifest, indent=2) + b"\n"
-        self._files = open_contents({MANIFEST: self._manifest, **dict(sorted(plan.contents.items()))}, request.limits)
-        self._sag = SagLimits(request.limits.max_issues)
-        self._output = request.output_for(plan.state.asset["name"], version)
-        check_output(self._output, self._release["package_digest"], request.limits)
+    def manifest_at(version: str, created_at: str) -> dict[str, Any]:
+        state = plan.state
+        return build_manifest(state.asset, version, created_at, plan.capabilities, plan.hashes, state.manifest_fields)
 
-    def rehearse(self) -> CreateResult:
-        """Validate the plan, and write nothing."""
-        return self._result("planned", self._validate(self._files))
-
-    def run(self, lock: AbstractContextManager[None]) -> CreateResult:
-        """Write the Package and update the workspace. `lock` is entered before an existing workspace is touched.
-
-        Raises:
-            Overtaken: Another process created the workspace meanwhile.
-        """
-        if not self._workspace.existed:
-            return self._run_first()
-        with lock:
-            try:
-                with staged_file(self._output) as file:
-                    report = self._write(file)
-                    self._commit()
-            except (OSError, OctxValidationError):
-                with suppress(OSError):
-                    self._workspace.save(self._with_release(self._before, "failed"))
-                raise
-        return self._result("ready", report)
-
-    def _run_first(self) -> CreateResult:
-        """A new workspace is staged whole, so it needs no lock and a failure leaves nothing."""
-        state = self._with_release(self._plan.state, "ready")
-        # The output may lie inside the workspace, which must not exist until it is whole.
-        is_inside = self._output.resolve().is_relative_to(self._workspace.root)
-        with staged_file(self._output, beside=self._workspace.root if is_inside else None) as file:
-            report = self._write(file)
-            self._workspace.create(self._plan.contents | {MANIFEST: self._manifest}, state)
-        return self._result("ready", report)
-
-    def _write(self, file: BinaryIO) -> ValidationReport:
-        archive = pack_into(file, self._files, self._request.limits)
-        with Task(lambda: os.fsync(file.fileno())) as syncing:
-            report = self._validate(archive)
-        syncing.result()  # a full disk shows here at the latest, before anything is committed
-        return report
-
-    def _validate(self, container: Container) -> ValidationReport:
-        request = self._request
-        payloads = Payloads(container, request.limits, request.progress)
-        report = validate_payloads(payloads, rules=request.rules, sag=self._sag)
-        if not report.valid:
-            raise OctxValidationError(f"the Package would be invalid: {summarize(report.issues)}", report)
-        return report
-
-    def _with_release(self, state: State, status: str) -> State:
-        if self._version in self._before.ready:
-            return state
-        return replace(state, releases=state.releases | {self._version: self._release | {"status": status}})
-
-    def _commit(self) -> None:
-        workspace, plan = self._workspace, self._plan
-        writes, removals = plan.changes_to_workspace()
-        unfinished = {path: [*self._before.unfinished.get(path, []), short(plan.hashes[path])] for path in writes}
-        unfinished |= {path: self._before.unfinished.get(path, []) for path in removals}
-        self._before = replace(self._before, unfinished=self._before.unfinished | unfinished)
-        if not self._before.ready:
-            self._before.source, self._before.by_hand = plan.state.source, plan.state.by_hand
-        workspace.save(self._with_release(self._before, "building"))
-        workspace.update(writes, removals, durable=not plan.source)
-        workspace.update({MANIFEST: self._manifest}, (), durable=True)
-        # After a rebuild of an earlier version, the next Release still follows the latest.
-        is_earlier = self._version in self._before.ready and self._version != latest_version(self._before.ready)
-        workspace.save(replace(self._before, unfinished={}) if is_earlier else self._with_release(plan.state, "ready"))
-
-    def _result(self, status: str, report: ValidationReport) -> CreateResult:
-        plan = self._plan
-        return CreateResult(
-            output=self._output,
-            workspace=self._workspace.root,
-            asset_id=plan.state.asset["id"],
-            version=self._version,
-            document_ids=plan.state.documents,
-            report=report,
-            status=status,
-            summary=plan.summary,
-            notes=(*plan.found.warnings, *self._sag.refusals),
-            **self._release,
-        )
-
-
-def _now() -> str:
-    epoch = os.environ.get("SOURCE_DATE_EPOCH")
-    try:
-        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
-    except (ValueError, OverflowError, OSError):
-        raise OctxUsageError(f"SOURCE_DATE_EPOCH must be a number of seconds, not {epoch!r}") from None
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    fitting = [(version, before.ready.get(version))]
+    if request.previous and before.latest and not request.version:
+        fitting.insert(0, (before.latest, before.ready[before.latest]))
+    if request.previous and workspace.state and "SOURCE_DATE_EPOCH" not in os.environ:
+        # A job that is run again finds the Release of its first run, which the feed may not have yet.
+        fitting.append((version, workspace.state.ready.get(version)))
+    for known_version, release in fitting:
+        if release:
+            manifest = manifest_at(known_version, release["created_at"])
+            if manifest["release"]["package_digest"] == release["package_digest"]:
+                return manifest
+    if version in before.ready:
+        changes = summary.describe_changes() or "its name, description, capabilities or files differ"
+        advice = "Give a higher version, with --bump or --version."
+        raise ReleaseVersionError(f"the content is not that of Release {version}: {changes}. {advice}")
+    return manifest_at(version, now)

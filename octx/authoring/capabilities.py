@@ -1,6 +1,7 @@
 """Which capabilities a build declares, and so which of the workspace's data files it packs."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from functools import partial
 from typing import Any
 
 import jiter
@@ -33,7 +34,19 @@ def choose_capabilities(asked: Mapping[str, Any] | None, workspace: Workspace, s
     return {name: {"version": KNOWN_CAPABILITIES[name]} for name in appeared} | last
 
 
-def mend_profiles(workspace: Workspace) -> dict[str, Content]:
+def data_files(workspace: Workspace, undeclared: Container[str]) -> dict[str, Content]:
+    """The workspace's extension files, and those of each capability that is declared."""
+    files: dict[str, Content] = {
+        path: file
+        for path, file in workspace.files.items()
+        if not paths.is_markdown(path) and paths.CAPABILITY_OF.get(path) not in undeclared
+    }
+    if paths.VECTOR_PROFILES in files:
+        files |= _mended_profiles(workspace)
+    return files
+
+
+def _mended_profiles(workspace: Workspace) -> dict[str, Content]:
     """A replacement for `vectors/profiles.json`, if a profile has no usable model or dimensions."""
     from octx.format.vector_declarations import without_unusable_model
 
@@ -57,7 +70,7 @@ def _dimensions(workspace: Workspace, path: str) -> int:
     from octx.format.arrow_framing import ArrowFile
 
     file = workspace.files[path]
-    size: int = (
-        ArrowFile(content_blocks(file), size_of(file), path, workspace.limits).schema.field("vector").type.list_size
-    )
+    reread = partial(content_blocks, file)
+    arrow = ArrowFile(reread(), size_of(file), path, workspace.limits, reread)
+    size: int = arrow.schema.field("vector").type.list_size
     return size

@@ -57,12 +57,14 @@ def complete_in_place(files: Mapping[str, bytes], limits: ArchiveLimits, found: 
     pages = []
     for path, raw in sorted(files.items()):
         try:
-            is_reserved = paths.is_reserved(path)
-            pages.append(
-                Page(path, path, raw) if is_reserved else complete_page(path, path, raw, limits, convert=False)
-            )
+            page = Page(path, path, raw)
+            if not paths.is_reserved(path):
+                page = complete_page(path, path, raw, limits, convert=False)
         except OctxError as error:
             found.caught(error, path)
+            continue
+        page.is_own = True
+        pages.append(page)
     return pages
 
 

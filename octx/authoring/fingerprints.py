@@ -17,7 +17,7 @@ _HASH_DIGITS = 12
 # Of the samples, how many a moved page must still hold.
 SIMILAR = 7
 _COMMON = 50
-# In place of a text hash: the samples are of the body alone.
+# Starts the text hash of a page that is known only as it was packed. Its hash and samples are of the body alone.
 BODY_ONLY = "-"
 
 
@@ -69,6 +69,17 @@ def of_page(sha256: str, raw: bytes, hashed_text: str) -> Fingerprint:
     text = normalized(raw)
     samples = b"".join(_samples(text, len(text), 0))
     return Fingerprint(short(sha256), hashed_text, str(len(text)), b2a_base64(samples, newline=False).decode())
+
+
+def body_hash(body: bytes) -> str:
+    """The `text` field for a page of which only the body can be compared."""
+    return BODY_ONLY + text_hash(body)
+
+
+def of_body(sha256: str, body: bytes) -> Fingerprint:
+    """The fingerprint of a packed page whose author's text is not at hand. Packing changed its frontmatter."""
+    body = body.lstrip(b"\r\n")
+    return of_page(sha256, body, body_hash(body))
 
 
 def _samples(text: bytes, size: int, shift: int) -> list[bytes]:

@@ -1,12 +1,13 @@
 """Which ID each page gets: the one written in it, that of its path, that of the page it was, or a new one."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Callable, Mapping
+from datetime import datetime
 
 from octx.authoring.fingerprints import Fingerprint
 from octx.authoring.moves import trace_origins
 from octx.authoring.pages import Page
 from octx.format.catalogue import Code
-from octx.format.ids import new_id
 from octx.format.report import Findings, warning
 
 
@@ -15,6 +16,7 @@ def assign_ids(
     texts: Mapping[str, str],
     earlier_ids: Mapping[str, str],
     earlier: Mapping[str, Fingerprint],
+    mint: Callable[[str], str],
     found: Findings,
 ) -> dict[str, str]:
     """The ID of each Concept Document, by path.
@@ -23,6 +25,7 @@ def assign_ids(
         texts: The text hash of each page.
         earlier_ids: The IDs of the last Release, by path.
         earlier: Its fingerprints.
+        mint: Gives a new ID for a path.
     """
     documents = {page.path: page for page in pages if page.head}
     ids = _written_ids(documents, earlier_ids, found)
@@ -35,7 +38,15 @@ def assign_ids(
         message = f"it resembles the removed {', '.join(candidates[:3])}, but the match is unclear, so it has a new ID"
         found.extend([warning(Code.MOVE_UNCLEAR, message, documents[path].name)])
     ids |= {path: free[origin] for path, origin in origins.items()}
-    return {path: ids.get(path) or new_id() for path in documents}
+    return {path: ids.get(path) or mint(path) for path in documents}
+
+
+def derived_id(created_at: str, seed: str, name: str) -> str:
+    """A UUIDv7 of that instant, with a hash in place of its random bits. Every build of the same thing agrees on it."""
+    milliseconds = max(0, int(datetime.fromisoformat(created_at).timestamp() * 1000))
+    digits = hashlib.sha256(f"{seed}\0{name}".encode()).hexdigest()
+    time, variant = f"{milliseconds:012x}", "89ab"[int(digits[0], 16) % 4]
+    return f"{time[:8]}-{time[8:]}-7{digits[1:4]}-{variant}{digits[4:7]}-{digits[7:19]}"
 
 
 def _written_ids(documents: dict[str, Page], earlier_ids: Mapping[str, str], found: Findings) -> dict[str, str]:

@@ -1,81 +1,95 @@
-"""Keep links working when pages are renamed, and find the local images and dead links."""
+"""Keep links working when pages are renamed, and find the local images and the dead links."""
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
-from octx.authoring.markdown import Link, find_links
 from octx.authoring.pages import Page
 from octx.format.catalogue import Code
-from octx.format.paths import KNOWLEDGE, folders_of, nfc
+from octx.format.paths import KNOWLEDGE, nfc
 from octx.format.report import ValidationIssue, warning
+from octx.links import IMAGE_SUFFIXES, Link, LinkResolver, find_links
+from octx.links.targets import parse_target
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp", ".ico", ".tif", ".tiff", ".apng")
-_NOT_LOCAL = r"[A-Za-z][A-Za-z0-9+.-]*:|//|[#?{]|$"
+_NOT_A_FILE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|[#?{]|$")
 
 
-class Links:
-    """The links of a set of pages. Constructing it rewrites the bodies that link to a renamed page.
+class ImageLink(NamedTuple):
+    """A place where a page shows a local image."""
 
-    Args:
-        files: The other files of the source.
+    page: Page
+    link: Link
+    line: int
 
-    Attributes:
-        images: Each page, the source name of an image that it shows, and the line.
-        dead: A warning for each link that leads to no packed page.
-    """
 
-    def __init__(self, pages: Iterable[Page], files: Iterable[str] = ()) -> None:
-        self.images: list[tuple[Page, str, int]] = []
-        self.dead: list[ValidationIssue] = []
-        self._pages = list(pages)
-        # Obsidian finds an embedded image by the end of its path, nearest the root first.
-        self._images = {
-            nfc(name).rpartition("/")[2]: name for name in sorted(files, key=lambda name: (-len(name), name))
-        }
-        # Of two names with one NFC form, the page that kept its name wins.
-        ordered = sorted(self._pages, key=lambda page: page.path == KNOWLEDGE + page.name)
-        self._by_name = {nfc(page.name): page for page in ordered}
-        # Site generators link to a page without its suffix, or to its folder, and may lower the case.
-        stems = (name.rpartition(".")[0] for name in self._by_name)
-        self._routes = {route.lower() for route in (*stems, *folders_of(self._by_name), ".")}
-        for page in self._pages:
-            if page.raw.find(b"]", page.start) >= 0 or page.raw.find(b"<", page.start) >= 0:
-                self._visit(page)
+class Linked(NamedTuple):
+    """Pages whose links follow the renamed ones, with their images, and a warning for each link that leads nowhere."""
 
-    def _visit(self, page: Page) -> None:
-        body, rewrites, line, counted = page.body, [], 0, 0
-        for link in sorted(find_links(body), key=lambda link: link.start):
-            if re.match(_NOT_LOCAL, link.target):
-                continue
-            if link.by_name and not link.target.lower().endswith(IMAGE_SUFFIXES):
-                continue
-            name = self._images.get(nfc(link.target), link.target) if link.by_name else _resolve(page.name, link.target)
-            if target := self._by_name.get(nfc(name)):
+    pages: list[Page]
+    images: list[ImageLink]
+    dead: list[ValidationIssue]
+
+
+def follow_links(pages: list[Page]) -> Linked:
+    """Look at every link of a set of pages."""
+    # Of two names with one NFC form, the page that kept its name wins.
+    by_name = {nfc(page.name): page for page in sorted(pages, key=lambda page: page.path == KNOWLEDGE + page.name)}
+    resolver = LinkResolver(by_name, lambda name: _as_yaml(by_name[name]), root="")
+    linked = Linked([], [], [])
+    for page in pages:
+        body, rewrites = page.body, []
+        line, counted = 1 + len(page.raw[: page.start].splitlines()), 0
+        for link in find_links(body):
+            if named := _file_named(page, link, by_name):
+                name, target = named
                 if target.path != KNOWLEDGE + name:
                     rewrites.append((link, target))
-            elif nfc(name).lower().removesuffix(".html") not in self._routes:
-                line = line or 1 + len(page.raw[: page.start].splitlines())
-                line, counted = line + body.count(b"\n", counted, link.start), link.start
-                if link.is_image or name.lower().endswith(IMAGE_SUFFIXES):
-                    self.images.append((page, name, line))
-                else:
-                    self.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
+                continue
+            line, counted = line + body.count(b"\n", counted, link.start), link.start
+            if is_image(link):
+                linked.images.append(ImageLink(page, link, line))
+            elif resolver.is_dead(nfc(page.name), link.target, is_wiki=link.is_wiki):
+                linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
         if rewrites:
-            page.rewritten = _rewritten(body, rewrites)
-            page.converted += (f"{len(rewrites)} link{'s' * (len(rewrites) > 1)} to renamed pages rewritten",)
+            count = "1 link" if len(rewrites) == 1 else f"{len(rewrites)} links"
+            converted = (*page.converted, f"{count} to renamed pages rewritten")
+            page = replace(page, rewritten=_rewritten(body, rewrites), converted=converted)
+        linked.pages.append(page)
+    return linked
 
 
-def _resolve(page: str, target: str) -> str:
-    """The source name that a link means. `/` is the source's root, as is Zola's `@/`."""
-    path = re.split("[#?]", target)[0].replace("\\", "/")
+def is_image(link: Link) -> bool:
+    """Whether a link shows, or leads to, a local image."""
+    destination = parse_target(link.target, link.is_wiki)
+    if not destination or not destination.path:
+        return False
+    # `![[note]]` embeds a page.
+    return destination.path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki)
+
+
+def _as_yaml(page: Page) -> bytes:
+    """The page with the frontmatter that it will have, which may declare other names for it."""
+    return page.packed("") if page.converted else page.raw
+
+
+def _file_named(page: Page, link: Link, by_name: Mapping[str, Page]) -> tuple[str, Page] | None:
+    """The name and the page, if a link spells out the page's file. Only such a link breaks when the file is renamed."""
+    if link.is_wiki or _NOT_A_FILE.match(link.target):
+        return None
+    path = re.split("[#?]", link.target)[0].replace("\\", "/")
     if "%" in path:
         from urllib.parse import unquote
 
         path = unquote(path)
+    # `/` is the source's root, as is Zola's `@/`.
     if path.startswith(("/", "@/")):
-        return posixpath.normpath(path.removeprefix("@").lstrip("/"))
-    return posixpath.normpath(posixpath.join(posixpath.dirname(page), path))
+        name = posixpath.normpath(path.removeprefix("@").lstrip("/"))
+    else:
+        name = posixpath.normpath(posixpath.join(posixpath.dirname(page.name), path))
+    target = by_name.get(nfc(name))
+    return (name, target) if target else None
 
 
 def _rewritten(body: bytes, rewrites: list[tuple[Link, Page]]) -> bytes:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from datetime import date, time
 from typing import Any
 
-from octx.authoring.yaml_text import old_reading, quoted
+from octx.authoring.yaml_text import old_reading
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
+from octx.quoting import yaml_quoted
 
 _STRING_OR_COMMENT = (
     r'''(?s)"""(?:\\.|[^\\"]++|"(?!""))*+"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\]++)*+"|\'[^\']*\'|(#[^\n]*)'''
@@ -66,7 +67,7 @@ def _block(table: dict[str, Any], indent: str) -> Iterator[str]:
 
 
 def _key(key: str) -> str:
-    return key if re.fullmatch("[A-Za-z][A-Za-z0-9_-]*", key) and old_reading(key) == key else quoted(key)
+    return key if re.fullmatch("[A-Za-z][A-Za-z0-9_-]*", key) and old_reading(key) == key else yaml_quoted(key)
 
 
 def _flow(value: Any) -> str:
@@ -75,7 +76,7 @@ def _flow(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow, value)) + "]"
     if isinstance(value, date | time):
-        return quoted(value.isoformat().replace("+00:00", "Z"))
+        return yaml_quoted(value.isoformat().replace("+00:00", "Z"))
     if isinstance(value, float) and not math.isfinite(value):
         return str(value).replace("inf", ".inf").replace("nan", ".nan")
-    return quoted(value) if isinstance(value, str) else json.dumps(value)
+    return yaml_quoted(value) if isinstance(value, str) else json.dumps(value)

@@ -5,20 +5,22 @@ from typing import Any
 
 from octx.authoring import yaml_text
 from octx.authoring.header import BOM, Header, no_header, read_header
-from octx.authoring.markdown import find_title
-from octx.authoring.yaml_text import Edit, Node, quoted
+from octx.authoring.portable_yaml import portable
+from octx.authoring.titles import find_title
+from octx.authoring.yaml_text import Edit, Node
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
 from octx.format.documents import decode, document_id
 from octx.format.frontmatter import line_at, locate
 from octx.format.limits import ArchiveLimits
+from octx.quoting import yaml_quoted
 
 # Holds the ID's place until it is known. YAML cannot contain this character.
 _ID_SLOT = "\0"
 _DRAFT = {"draft": ("true", "yes", "on", "1"), "published": ("false", "no", "off")}
 
 
-@dataclass
+@dataclass(slots=True)
 class Page:
     """A page on its way into a Package.
 
@@ -31,6 +33,7 @@ class Page:
         written_id: The ID that its own frontmatter gives.
         converted: Each change other than an added key.
         rewritten: Its body, if links in it had to change.
+        is_own: It is the workspace's own, and comes from no source.
         earlier: Its ID and its packed bytes in the last Release, if those are at hand.
     """
 
@@ -43,6 +46,7 @@ class Page:
     is_draft: bool = False
     converted: tuple[str, ...] = ()
     rewritten: bytes | None = None
+    is_own: bool = False
     earlier: tuple[str, bytes] | None = None
 
     @property
@@ -62,7 +66,7 @@ class Page:
     @property
     def is_plain(self) -> bool:
         """Whether it only gains keys and an ID, so that `reused_page` can restore it from its packed form."""
-        return bool(self.head) and not (self.converted or self.is_draft or self.written_id)
+        return bool(self.head) and not (self.converted or self.is_draft or self.written_id or self.is_own)
 
 
 def reused_page(name: str, path: str, raw: bytes, packed: bytes, identity: str) -> Page:
@@ -97,7 +101,8 @@ def complete_page(
     """
     check_text(raw, name)
     try:
-        return _complete(name, path, raw, read_header(raw, name, limits, convert=convert), convert, salvage)
+        header = portable(read_header(raw, name, limits, convert=convert), name, limits)
+        return _complete(name, path, raw, header, convert, salvage)
     except OctxFormatError:
         if not salvage:
             raise
@@ -112,7 +117,7 @@ def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, n
     splice.add_type()
     if header.data.get("title") in (None, ""):
         stem = name.rpartition("/")[2].rpartition(".")[0]
-        splice.set("title", quoted(find_title(raw[header.body :]) or stem or name))
+        splice.set("title", yaml_quoted(find_title(raw[header.body :]) or stem or name))
     written_id = None if new_id else document_id(header.data)
     if not written_id:
         splice.add_id(replace=new_id)
@@ -128,7 +133,8 @@ def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, n
         closing = raw[raw.rfind(b"---", 0, header.body) : header.body] if root and not header.converted else b""
         head = f"---{header.eol}{text}".encode() + (closing or f"---{header.eol}".encode())
         # A lone CR would join the body's first LF as one line end.
-        head += b"\n" * (head.endswith(b"\r") and raw.startswith(b"\n", header.body))
+        if head.endswith(b"\r") and raw.startswith(b"\n", header.body):
+            head += b"\n"
         head = BOM + head if raw.startswith(BOM) else head
     else:
         head = raw[: header.body]
@@ -167,7 +173,7 @@ class _Splice:
 
     def quote(self, node: Node) -> None:
         if node not in self._edits:
-            self._replace(node, quoted(node.event.value))
+            self._replace(node, yaml_quoted(node.event.value))
             self.quotings.append(f"quoted `{node.event.value[:40]}` on line {self._line(node)}")
 
     def add_type(self) -> None:

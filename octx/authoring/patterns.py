@@ -1,84 +1,95 @@
-"""Patterns in gitignore syntax: ignore files, `--exclude` and `--include`."""
+"""Patterns in gitignore syntax, matched as git matches them: each file or folder by its own name."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from octx.errors import OctxUsageError
 from octx.format.paths import nfc
 
-IGNORE_FILES = (".gitignore", ".octxignore")
+if TYPE_CHECKING:
+    from dulwich.ignore import Pattern
 
 
 class Patterns(NamedTuple):
-    """One list of patterns. `strip` and `prefix` turn a name in the source into one relative to them."""
+    """One list of patterns. In the names that it is asked about, a folder ends in `/`.
 
-    spec: Any
-    label: str
-    strip: int = 0
-    prefix: str = ""
+    Attributes:
+        origin: The option or the file that gave them.
+        folder: The start of every name that they are asked about. They are relative to it.
+    """
 
-    def verdict(self, name: str) -> bool | None:
-        """True if the last matching pattern selects the name, False if it is a `!` pattern."""
-        include: bool | None = self.spec.check_file(nfc(self.prefix + name[self.strip :])).include
-        return include
+    rules: Sequence["Pattern"]
+    origin: str
+    folder: str = ""
+
+    def deciding_rule(self, name: str) -> "Pattern | None":
+        """The last pattern that matches this very name."""
+        encoded, is_folder = _encode(name[len(self.folder) :].removesuffix("/")), name.endswith("/")
+        for rule in reversed(self.rules):
+            if rule.matches(encoded, is_folder):
+                return rule
+        return None
+
+    def covers(self, name: str) -> bool:
+        """Whether the patterns select this name, or a folder above it."""
+        while name and self.rules:
+            if rule := self.deciding_rule(name):
+                return rule.is_exclude
+            name = name[: name.rfind("/", 0, -1) + 1]
+        return False
+
+    def only(self, rule: "Pattern") -> "Patterns":
+        """One of these patterns alone."""
+        return self._replace(rules=[rule])
+
+    def with_case(self, *, ignored: bool) -> "Patterns":
+        """The same patterns, with letter case ignored or respected."""
+        return self._replace(rules=[type(rule)(rule.pattern, ignored) for rule in self.rules])
 
 
-def _spec(lines: Iterable[str]) -> Any:
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(map(nfc, lines), backend="simple")
+def _encode(text: str) -> bytes:
+    return nfc(text).encode("utf-8", "surrogateescape")
 
 
-def _is_well_formed(line: str) -> bool:
-    with suppress(ValueError, re.error):
-        _spec([line])
-        return bool(line.encode())
-    return False
+def _compile(lines: bytes, ignore_case: bool) -> tuple[list["Pattern"], bool]:
+    """The patterns of these lines, and whether all were well-formed."""
+    from io import BytesIO
+
+    from dulwich.ignore import Pattern, read_ignore_patterns
+    from dulwich.wildmatch import MalformedPattern
+
+    rules, is_well_formed = [], True
+    for line in read_ignore_patterns(BytesIO(lines)):
+        try:
+            rules.append(Pattern(line, ignore_case))
+        except (MalformedPattern, re.error):
+            is_well_formed = False
+    return rules, is_well_formed
 
 
-def from_option(globs: Sequence[str], label: str) -> Patterns | None:
+def from_option(globs: Sequence[str], option: str) -> Patterns:
     """The patterns of `--exclude` or `--include`."""
+    rules = []
     for glob in globs:
-        if not _is_well_formed(glob):
-            raise OctxUsageError(f"{label} {glob!r} is not a pattern in gitignore syntax")
-    return Patterns(_spec(globs), label) if globs else None
+        compiled, is_well_formed = _compile(_encode(glob), ignore_case=False)
+        has_backward_range = any(low > high for low, high in re.findall(r"\[[^]]*?([^][])-([^]])", glob))
+        if not compiled or not is_well_formed or has_backward_range:
+            raise OctxUsageError(f"{option} {glob!r} is not a pattern in gitignore syntax")
+        rules += compiled
+    return Patterns(rules, option)
 
 
-def from_file(file: Path, strip: int = 0, prefix: str = "") -> Patterns:
+def from_file(file: Path, origin: str, folder: str, *, ignore_case: bool = False) -> Patterns:
     """The patterns of an ignore file. As in git, a malformed line matches nothing."""
     raw = file.read_bytes()
     if b"\0" in raw:
         raise OctxUsageError("the ignore file is not UTF-8; save it as UTF-8", path=str(file))
-    lines = raw.decode("utf-8-sig", "surrogateescape").splitlines()
-    try:
-        spec = _spec(lines)
-    except (ValueError, re.error):
-        spec = _spec(filter(_is_well_formed, lines))
-    return Patterns(spec, file.name, strip, prefix)
-
-
-def from_repository(source: Path) -> list[Patterns]:
-    """The ignore files between the repository's root and the source, outermost first."""
-    folders = [source, *source.parents]
-    top = next((depth for depth, folder in enumerate(folders) if (folder / ".git").exists()), 0)
-    return [
-        from_file(folder / name, prefix=source.relative_to(folder).as_posix() + "/")
-        for folder in reversed(folders[1 : top + 1])
-        for name in IGNORE_FILES
-        if (folder / name).is_file()
-    ]
-
-
-def ignored_by(name: str, files: Sequence[Patterns]) -> str | None:
-    """The ignore file that leaves `name` out. As in git, the deepest one with an opinion decides."""
-    for patterns in reversed(files):
-        if (verdict := patterns.verdict(name)) is not None:
-            return patterns.label if verdict else None
-    return None
+    lines = re.sub("\r\n?", "\n", raw.decode("utf-8-sig", "surrogateescape"))
+    rules, _ = _compile(_encode(lines), ignore_case)
+    return Patterns(rules, origin, folder)
 
 
 def relative_to_source(globs: Sequence[str], source: Path) -> list[str]:

@@ -10,6 +10,7 @@ from octx.authoring.header import Header
 from octx.format import frontmatter
 from octx.format.limits import ArchiveLimits
 from octx.format.yaml_stand_ins import OLD_LINE_ENDS, needs_stand_ins
+from octx.quoting import yaml_quoted
 
 
 def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
@@ -23,7 +24,7 @@ def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
         start = scalar.start_mark.index
         written = text[start : scalar.end_mark.index].rstrip(" \t\r\n")
         if needs_stand_ins(f" {written}"):
-            edits.append((start, start + len(written), yaml_text.quoted(scalar.value)))
+            edits.append((start, start + len(written), yaml_quoted(scalar.value)))
     # Any that are left lie in comments.
     text = re.sub(f"[{OLD_LINE_ENDS}]", " ", yaml_text.apply(text, edits))
     events: list[Any] = []

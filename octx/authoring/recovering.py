@@ -9,10 +9,10 @@ from pathlib import Path
 
 from octx.authoring.conversion import convert_pages
 from octx.authoring.creating import create_octx
-from octx.authoring.links import Links
+from octx.authoring.links import follow_links
+from octx.authoring.origins import derived_state, fields_not_kept
 from octx.authoring.request import CreateResult
 from octx.authoring.state import STATE_FILE
-from octx.authoring.unpacked import derived_state
 from octx.authoring.workspace import sha256_of
 from octx.container import open_container
 from octx.container.base import Container
@@ -59,8 +59,9 @@ def recover_octx(
     if not any(page.head for page in pages):
         found.error(Code.CONCEPT_REQUIRED, "it holds no page that can be read")
         raise OctxValidationError(f"nothing can be recovered from {source}", report_of(found), path=str(source))
-    Links(pages)
+    pages = follow_links(pages).pages
     state = derived_state(manifest, Path(source).stem)
+    notes += fields_not_kept(manifest)
     if "derived_from" not in state.asset:
         notes.append(
             warning(Code.ORIGIN_UNKNOWN, "it names no Release, so the new Asset records no origin", paths.MANIFEST)

@@ -1,7 +1,9 @@
 """Which version a build gets, and the manifest that it then has. One version never has two digests."""
 
+import os
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from octx.errors import OctxUsageError, ReleaseVersionError
@@ -54,21 +56,41 @@ def choose_version(ready: Mapping[str, object], version: str | None, bump: str |
     return version
 
 
+def release_time() -> str:
+    """The `created_at` of a new Release: `SOURCE_DATE_EPOCH`, else now."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise OctxUsageError(f"SOURCE_DATE_EPOCH must be a number of seconds, not {epoch!r}") from None
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
 def build_manifest(
-    asset: Mapping[str, Any], version: str, created_at: str, capabilities: Mapping[str, Any], hashes: Mapping[str, str]
+    asset: Mapping[str, Any],
+    version: str,
+    created_at: str,
+    capabilities: Mapping[str, Any],
+    hashes: Mapping[str, str],
+    other_fields: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """A manifest with its Package Digest. It inherits no unknown field: those may describe earlier bytes."""
+    """A manifest with its Package Digest."""
     manifest: dict[str, Any] = {
         **FORMAT,
-        "asset": {key: asset[key] for key in ("id", "name", "derived_from") if key in asset},
+        "asset": {"id": asset["id"], "name": asset["name"]} | sorted_keys(asset),
         "release": {"version": version, "created_at": created_at},
-        **({"capabilities": dict(sorted(capabilities.items()))} if capabilities else {}),
-        "files": [{"path": path, "sha256": sha256} for path, sha256 in sorted(hashes.items())],
+        **sorted_keys(other_fields),
     }
-    if origin := manifest["asset"].get("derived_from"):
-        manifest["asset"]["derived_from"] = dict(sorted(origin.items()))
+    if capabilities:
+        manifest["capabilities"] = dict(sorted(capabilities.items()))
+    manifest["files"] = [{"path": path, "sha256": sha256} for path, sha256 in sorted(hashes.items())]
     try:
         manifest["release"]["package_digest"] = package_digest(manifest)
     except ValueError as error:
         raise OctxUsageError(f"the name or a capability cannot be written as canonical JSON: {error}") from None
     return manifest
+
+
+def sorted_keys(value: Mapping[str, Any]) -> dict[str, Any]:
+    """The same JSON object, with its keys in order at every depth."""
+    return {key: sorted_keys(item) if type(item) is dict else item for key, item in sorted(value.items())}

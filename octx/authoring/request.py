@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from octx.authoring.summary import BuildSummary
 from octx.format.limits import ArchiveLimits
+from octx.format.paths import KNOWLEDGE
 from octx.format.report import ValidationIssue, ValidationReport
 from octx.payloads import Progress
 
@@ -15,22 +16,36 @@ class Request(NamedTuple):
     """The arguments of `create_octx`, with absolute paths."""
 
     workspace: Path
+    is_workspace_named: bool
     output: Path | None
     source: Path | None
+    previous: str | None
     name: str | None
+    description: str | None
+    site_url: str | None
     version: str | None
     bump: str | None
     derive: bool
     capabilities: Mapping[str, Any] | None
     attachments: Sequence[Mapping[str, Any]]
     conversations: Sequence[Mapping[str, Any]]
-    exclude: Sequence[str] | None
+    exclude: Sequence[str]
+    unexclude: Sequence[str]
     include: Sequence[str] | None
     images: bool | None
+    includes: bool | None
+    keep_structure: bool
+    discard: Sequence[str]
+    strict: bool
     rules: str | None
     dry_run: bool
     limits: ArchiveLimits
     progress: Progress | None
+
+    def discards(self, path: str) -> bool:
+        """Whether the caller gave up what the workspace once had at this path."""
+        wanted = (name.replace("\\", "/").removesuffix("/") for name in self.discard)
+        return any(f"{path}/".startswith((f"{name}/", f"{KNOWLEDGE}{name}/")) for name in wanted)
 
     def output_for(self, name: str, version: str) -> Path:
         """The file asked for, else `<name>-<version>.octx` in the current folder."""

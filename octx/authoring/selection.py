@@ -1,77 +1,147 @@
-"""Choose the pages of a source folder, and say why each other file is left out."""
+"""Choose the files of a source folder, and say why each other one is left out. Links are never followed."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from octx.authoring import patterns
-from octx.authoring.patterns import IGNORE_FILES, Patterns
+from octx.authoring import ignoring, patterns
+from octx.authoring.ignoring import GIT_IGNORE, IGNORE_CASE, OCTX_IGNORE, IgnoreFiles
+from octx.authoring.patterns import Patterns
+from octx.authoring.repository import find_repository
 from octx.authoring.state import STATE_FILE
 from octx.container.loose_files import is_folder
+from octx.errors import OctxUsageError
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
-NOT_MARKDOWN = "not Markdown"
 
 
+@dataclass(frozen=True)
 class Selection:
-    """One walk of a source folder. Links are never followed.
+    """One walk of a folder. Names are `/`-separated, and one that ends in `/` stands for a whole folder.
 
     Attributes:
-        pages: The chosen Markdown files, by `/`-separated name.
-        left_out: The reason for each other file. A name that ends in `/` stands for a whole folder.
+        files: The regular files that no rule leaves out.
+        left_out: The reason for each other name.
+        ignored: For each name that an ignore file left out, that file's path from the folder.
+        consulted: Every ignore file that was read.
+        at_top: The ignore files that are in force at the repository's root, or at the folder if there is none.
     """
 
-    def __init__(self, source: Path, workspace: Path, exclude: Sequence[str], include: Sequence[str]) -> None:
-        self._workspace = str(workspace)
-        self._exclude, self._include = (
-            patterns.from_option(exclude, "--exclude"),
-            patterns.from_option(include, "--include"),
-        )
-        above = patterns.from_repository(source)
-        self._walk(source, above)
-        if above and all(map(self.is_included, self.pages)):
-            # Git ignores the whole source, as it may a generated one, and it was asked for by name.
-            self._walk(source, [file for file in above if file.label != ".gitignore"])
+    folder: Path
+    files: dict[str, os.DirEntry[str]]
+    left_out: dict[str, str]
+    ignored: dict[str, str]
+    consulted: list[Patterns]
+    exclude: Patterns
+    include: Patterns
+    at_top: IgnoreFiles
+    is_in_repository: bool
 
-    def _walk(self, source: Path, above: list[Patterns]) -> None:
-        self.pages: dict[str, os.DirEntry[str]] = {}
-        self.left_out: dict[str, str] = {}
-        pending = [(str(source), "", above, "")]
+
+def is_page(name: str) -> bool:
+    """Whether a file of a source is Markdown."""
+    return name.lower().endswith(MARKDOWN_SUFFIXES)
+
+
+def select_files(
+    folder: str | os.PathLike[str],
+    *,
+    exclude: Sequence[str] = (),
+    include: Sequence[str] = (),
+    workspace: Path | None = None,
+) -> Selection:
+    """The files of a folder that may be published: not hidden, ignored, excluded or behind a link.
+
+    Args:
+        exclude: Patterns, in gitignore syntax, of more files to leave out.
+        include: Patterns of hidden or ignored files to choose after all.
+        workspace: A folder to leave out, even before it has a state.
+
+    Raises:
+        OctxUsageError: There is no such folder, or a pattern or an ignore file cannot be read.
+    """
+    source = Path(folder).resolve()
+    if not source.is_dir():
+        problem = "is a file; pass the folder that holds it" if source.exists() else "does not exist"
+        raise OctxUsageError(f"the source {source} {problem}", code="OCTX_SOURCE_INVALID", path=str(source))
+    excluded, included = patterns.from_option(exclude, "--exclude"), patterns.from_option(include, "--include")
+    repository = find_repository(source)
+    at_top = ignoring.at_top(source, repository)
+
+    def walk(above: IgnoreFiles) -> Selection:
+        selection = Selection(source, {}, {}, {}, list(above.files), excluded, included, at_top, bool(repository))
+        pending = [("", above, "")]
         while pending:
-            pending += self._visit(*pending.pop())
+            pending += _visit(selection, workspace, *pending.pop())
+        return selection
 
-    def is_included(self, name: str) -> bool:
-        """Whether `--include` asks for this name."""
-        return bool(self._include and self._include.verdict(name))
-
-    def _visit(self, folder: str, prefix: str, rules: list[Patterns], inherited: str) -> list[Any]:
-        with os.scandir(folder) as scan:
-            entries = {entry.name: entry for entry in scan}
-        if prefix and (folder == self._workspace or (".octx" in entries and Path(folder, STATE_FILE).exists())):
-            self.left_out[prefix] = "workspace"
-            return []
-        files = [entries[name] for name in IGNORE_FILES if name in entries and entries[name].is_file()]
-        rules = rules + [patterns.from_file(Path(file), len(prefix)) for file in files]
-        below = []
-        for base, entry in entries.items():
-            descends = is_folder(entry)
-            name = f"{prefix}{base}/" if descends else prefix + base
-            reason = inherited or _default_reason(base, descends) or (rules and patterns.ignored_by(name, rules)) or ""
-            if self._exclude and self._exclude.verdict(name):
-                self.left_out[name] = "--exclude"
-            elif descends and (not reason or (self._include and base != ".git")):
-                below.append((entry.path, name, rules, reason))
-            elif reason and (descends or not self.is_included(name)):
-                self.left_out[name] = reason
-            elif not entry.is_file(follow_symlinks=False):
-                self.left_out[name] = "symbolic link" if entry.is_symlink() else "not a regular file"
-            elif base.lower().endswith(MARKDOWN_SUFFIXES):
-                self.pages[name] = entry
-            else:
-                self.left_out[name] = NOT_MARKDOWN
-        return below
+    above = at_top.above_source()
+    selection = walk(above)
+    if above.files and all(included.covers(name) for name in selection.files if is_page(name)):
+        # Git ignores every page, as it may those of a generated source, and the source was asked for by name.
+        return walk(above.without_blanket_rules())
+    return selection
 
 
-def _default_reason(base: str, is_folder: bool) -> str:
-    return "hidden" if base[0] == "." else "node_modules" if is_folder and base == "node_modules" else ""
+def is_workspace(folder: Path) -> bool:
+    """Whether a folder is a workspace, whose copies of pages may be out of date."""
+    return (folder / STATE_FILE).exists()
+
+
+def default_reason(base: str) -> str:
+    """Why a file, or a folder whose name ends in `/`, is left out even with no rule."""
+    if base.startswith("."):
+        return "hidden"
+    return "node_modules" if base == "node_modules/" else ""
+
+
+def _visit(
+    selection: Selection, workspace: Path | None, folder: str, in_force: IgnoreFiles, inherited: str
+) -> list[tuple[str, IgnoreFiles, str]]:
+    """Add one folder's entries to the selection, and return the folders to visit next.
+
+    Args:
+        inherited: Why this folder is left out. Such a folder is entered only to look for what is included.
+    """
+    place = selection.folder / folder
+    with os.scandir(place) as scan:
+        entries = {entry.name: entry for entry in scan}
+    if folder and (place == workspace or (".octx" in entries and is_workspace(place))):
+        selection.left_out[folder] = "workspace"
+        return []
+    if GIT_IGNORE in entries or OCTX_IGNORE in entries:
+        known = len(in_force.files)
+        in_force = in_force.entering(in_force.source + folder)
+        selection.consulted.extend(in_force.files[known:])
+
+    below = []
+    for base, entry in entries.items():
+        descends = is_folder(entry)
+        if descends:
+            base += "/"
+        name = folder + base
+        if selection.exclude.covers(name):
+            selection.left_out[name] = "--exclude"
+            continue
+        reason = inherited or default_reason(base) or _ignore(selection, in_force, name)
+        if descends and (not reason or (selection.include.rules and base != ".git/")):
+            below.append((name, in_force, reason))
+        elif reason and (descends or not selection.include.covers(name)):
+            selection.left_out[name] = reason
+        elif entry.is_file(follow_symlinks=False):
+            selection.files[name] = entry
+        else:
+            selection.left_out[name] = "symbolic link" if entry.is_symlink() else "not a regular file"
+    return below
+
+
+def _ignore(selection: Selection, in_force: IgnoreFiles, name: str) -> str:
+    """The kind of ignore file that leaves `name` out, if one does. The selection notes which file it was."""
+    rule = in_force.files and in_force.ignoring(in_force.source + name)
+    if not rule:
+        return ""
+    selection.ignored[name] = rule.origin
+    if in_force.ignore_case and not rule.with_case(ignored=False).deciding_rule(in_force.source + name):
+        selection.ignored[name] = IGNORE_CASE
+    return next((kind for kind in (GIT_IGNORE, OCTX_IGNORE) if rule.origin.endswith(kind)), rule.origin)

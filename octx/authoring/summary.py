@@ -11,12 +11,15 @@ _NAMED = 10
 
 @dataclass
 class BuildSummary:
-    """The first four fields hold Package paths; `converted` and `left_out` hold the names in the source.
+    """The first four fields hold Package paths; the next four hold names in the source.
 
     Attributes:
         moved: The earlier path of each moved document. One that was also edited is in `changed` too.
         converted: For each page, every change other than an added key.
         left_out: The reason for each file. A name that ends in `/` stands for a folder.
+        no_longer_ignored: The pages that an ignore file left out of the last Release, and that are in this one.
+        outside: The files from outside the source that pages include or show, by their path from the source.
+        unchanged: Nothing differs from the previous Release, so no new one was made.
         line_endings_only: Whether the Release differs from the last one in line endings alone.
     """
 
@@ -26,7 +29,10 @@ class BuildSummary:
     removed: list[str] = field(default_factory=list)
     converted: dict[str, tuple[str, ...]] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    no_longer_ignored: list[str] = field(default_factory=list)
+    outside: list[str] = field(default_factory=list)
     new_asset: bool = False
+    unchanged: bool = False
     line_endings_only: bool = False
 
     def to_dict(self) -> dict[str, Any]:
@@ -44,12 +50,15 @@ class BuildSummary:
 
     def describe_changes(self) -> str:
         """The differences in a sentence."""
-        parts = [
-            f"{heading} {', '.join(names[:_NAMED])}" + (f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED))
-            for heading, names in self.changes().items()
-            if names
-        ]
-        return "; ".join(parts) + "; only line endings differ" * self.line_endings_only
+        parts = []
+        for heading, names in self.changes().items():
+            if len(names) > _NAMED:
+                parts.append(f"{heading} {', '.join(names[:_NAMED])} and {len(names) - _NAMED:,} more")
+            elif names:
+                parts.append(f"{heading} {', '.join(names)}")
+        if self.line_endings_only:
+            parts.append("only line endings differ")
+        return "; ".join(parts)
 
 
 def compare(

@@ -1,7 +1,6 @@
 """A workspace that is someone's unpacked Package: it has a manifest, but not their state."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from octx.archiving import check_output, write_package
 from octx.authoring.capabilities import choose_capabilities
@@ -11,9 +10,7 @@ from octx.authoring.summary import BuildSummary
 from octx.authoring.workspace import Workspace, sha256_of
 from octx.container.loose_files import open_contents
 from octx.errors import DerivationRequired, OctxValidationError
-from octx.format import schemas
 from octx.format.catalogue import Code
-from octx.format.ids import new_id
 from octx.format.manifest import Manifest
 from octx.format.paths import MANIFEST
 from octx.format.report import summarize
@@ -21,25 +18,6 @@ from octx.format.sag_limits import SagLimits
 from octx.package import OctxPackage
 from octx.payloads import Payloads
 from octx.validation.run import validate_payloads
-
-
-def origin_of(manifest: Manifest) -> dict[str, Any] | None:
-    """The `derived_from` that names this Package, or None if its manifest is too damaged to say."""
-    origin = {
-        "asset_id": manifest.text("asset", "id"),
-        "version": manifest.text("release", "version"),
-        "package_digest": manifest.text("release", "package_digest"),
-    }
-    problems = schemas.problems("manifest", {"asset": {"derived_from": origin}})
-    return None if any("derived_from" in location for location, _ in problems) else origin
-
-
-def derived_state(manifest: Manifest, fallback_name: str) -> State:
-    """The state of a new Asset that starts from this Package. It declares the capabilities whose files it keeps."""
-    asset: dict[str, Any] = {"id": new_id(), "name": manifest.text("asset", "name") or fallback_name}
-    if origin := origin_of(manifest):
-        asset["derived_from"] = origin
-    return State(asset, capabilities={})
 
 
 def repack_unchanged(request: Request, workspace: Workspace, manifest: Manifest) -> CreateResult:
@@ -92,6 +70,8 @@ def _requested_changes(request: Request, workspace: Workspace, manifest: Manifes
     differences = {
         "a source": request.source,
         "another name": request.name not in (None, manifest.text("asset", "name")),
+        "another description": request.description not in (None, manifest.text("asset", "description")),
+        "another site URL": request.site_url not in (None, manifest.text("asset", "site_url")),
         "another version": request.bump or request.version not in (None, manifest.text("release", "version")),
         "other capabilities": request.capabilities is not None and versions != manifest.capabilities,
         "attachments": request.attachments,

@@ -3,17 +3,18 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from octx.authoring.fingerprints import BODY_ONLY, Fingerprint, of_page, short
-from octx.authoring.state import STATE_FILE, State, parse_state
+from octx.authoring.state import STATE_FILE, State, parse_state, salvage_state
 from octx.container.loose_files import Content, content_blocks, read_file, walk
 from octx.errors import OctxFormatError, OctxSecurityError
-from octx.format import frontmatter, paths
+from octx.format import paths
 from octx.format.limits import ArchiveLimits
 from octx.format.manifest import Manifest, parse_manifest
+from octx.format.strict_json import Record, parse_jsonl
 from octx.staging import staged_directory, staged_file
 
 _FOLDERS = ("knowledge", "data", "relations", "vectors", "extensions")
@@ -44,8 +45,9 @@ def locked(root: Path) -> Iterator[None]:
         yield
 
 
+@dataclass(frozen=True)
 class Workspace:
-    """A snapshot of a workspace, which need not exist yet.
+    """A snapshot of a workspace, which need not exist yet. Each file is read and hashed at most once.
 
     Attributes:
         state: None for a new workspace or an unpacked Package.
@@ -54,47 +56,30 @@ class Workspace:
         strays: The other files in the Package's folders.
     """
 
-    def __init__(self, root: Path, limits: ArchiveLimits) -> None:
-        self.root, self.limits = root, limits
-        self.existed = root.exists()
-        self.manifest: Manifest | None = None
-        self.state: State | None = None
-        with suppress(FileNotFoundError):
-            self.state = parse_state((root / STATE_FILE).read_bytes(), str(root / STATE_FILE))
-        # With a state, the manifest is only a by-product, and a damaged one is written again.
-        with suppress(FileNotFoundError, *[OctxFormatError] * bool(self.state)):
-            self.manifest = parse_manifest((root / paths.MANIFEST).read_bytes(), limits)
-        self.listed = self.manifest.hashes if self.manifest else {}
-        self.files: dict[str, str] = {}
-        self.strays: list[str] = []
-        self._entries: dict[str, os.DirEntry[str]] = {}
-        self._pages: dict[str, bytes] = {}
-        self._hashes: dict[str, str] = {}
-        for folder in _FOLDERS:
-            if (root / folder).is_symlink():
-                raise OctxSecurityError(
-                    "a workspace's folder must not be a link; pass it as --from", path=str(root / folder)
-                )
-            if (root / folder).is_dir():
-                for name, entry in walk(str(root / folder), f"{folder}/"):
-                    self._admit(paths.nfc(name), entry)
+    root: Path
+    limits: ArchiveLimits
+    existed: bool
+    state: State | None
+    manifest: Manifest | None
+    files: dict[str, str]
+    strays: list[str]
+    _pages: dict[str, bytes] = field(default_factory=dict)
+    _hashes: dict[str, str] = field(default_factory=dict)
 
-    def _admit(self, path: str, entry: os.DirEntry[str]) -> None:
-        if not entry.is_file(follow_symlinks=False):
-            raise OctxSecurityError(
-                "a workspace holds only regular files, and this is a link or a device", path=entry.path
-            )
-        if not paths.is_payload(path) or (entry.name in _LITTER and path not in self.listed):
-            self.strays.append(path)
-        elif reason := paths.unsafe_reason(path) or (path in self.files and "has a twin in another Unicode form"):
-            raise OctxSecurityError(f"the name {reason}; rename the file", path=entry.path)
-        else:
-            self.files[path], self._entries[path] = entry.path, entry
+    @property
+    def listed(self) -> Mapping[str, str]:
+        """The SHA-256 of each file, as the last build here wrote it."""
+        return self.manifest.hashes if self.manifest else {}
+
+    def records(self, path: str) -> Iterator[Record]:
+        """The records of a JSON Lines file; none if it is absent."""
+        for records, _ in parse_jsonl(content_blocks(self.files.get(path, b"")), path, self.limits):
+            yield from records
 
     def page(self, path: str) -> bytes:
         """The bytes of a Markdown file."""
         if path not in self._pages:
-            self._pages[path] = read_page(self._entries[path], path, self.limits)
+            self._pages[path] = read_page(self.files[path], path, self.limits)
         return self._pages[path]
 
     def sha256(self, path: str) -> str:
@@ -103,26 +88,9 @@ class Workspace:
             self._hashes[path] = sha256_of(self.page(path) if paths.is_markdown(path) else self.files[path])
         return self._hashes[path]
 
-    def is_released(self, path: str) -> bool:
-        """Whether the file is here as the state's last Release had it."""
-        mark = self.state and self.state.files.get(path)
-        return bool(mark and path in self.files and mark.matches(self.sha256(path)))
-
     def holds(self, path: str, content: Content) -> bool:
         """Whether the workspace is known to have this content at `path`."""
         return path in self.files and content == (self.page(path) if paths.is_markdown(path) else self.files[path])
-
-    def last_files(self, state: State) -> dict[str, Fingerprint]:
-        """The fingerprints of the last Release. For a state of PyPI `octx`, they come from the workspace."""
-        if state.files or not state.ready:
-            return state.files
-        marks = dict.fromkeys(state.documents, Fingerprint(""))
-        for path, sha256 in self.listed.items():
-            marks[path] = Fingerprint(short(str(sha256)))
-            if path in state.documents and path in self.files and (span := frontmatter.locate(self.page(path))):
-                # That tool rewrites frontmatter, so only the body is as the author wrote it.
-                marks[path] = of_page(str(sha256), self.page(path)[span[2] :].lstrip(b"\n"), BODY_ONLY)
-        return marks
 
     def save(self, state: State) -> None:
         """Replace the state file."""
@@ -164,11 +132,58 @@ class Workspace:
             for path, content in writes.items():
                 _write(stage, content, durable=durable)
                 if durable and path in self.files:
-                    os.chmod(stage, stat.S_IMODE(self._entries[path].stat().st_mode))
+                    os.chmod(stage, stat.S_IMODE(os.stat(self.files[path]).st_mode))
                 os.replace(stage, self.files.get(path) or f"{self.root}/{path}")
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(stage)
+
+
+def open_workspace(root: Path, limits: ArchiveLimits, *, salvage: bool = False) -> Workspace:
+    """Take the snapshot.
+
+    Args:
+        salvage: The Asset's identity will come from elsewhere, so take what can be read of a damaged state.
+    """
+    existed, state, manifest = root.exists(), None, None
+    with suppress(FileNotFoundError):
+        read_state = salvage_state if salvage else parse_state
+        state = read_state((root / STATE_FILE).read_bytes(), str(root / STATE_FILE))
+    try:
+        manifest = parse_manifest((root / paths.MANIFEST).read_bytes(), limits)
+    except FileNotFoundError:
+        pass
+    except OctxFormatError:
+        # With a state, the manifest is only a by-product, and a damaged one is written again.
+        if not state and not salvage:
+            raise
+    files, strays = _scan(root, manifest.hashes if manifest else {})
+    return Workspace(root, limits, existed, state, manifest, files, strays)
+
+
+def _scan(root: Path, listed: Container[str]) -> tuple[dict[str, str], list[str]]:
+    files, strays = {}, []
+    for folder in _FOLDERS:
+        if (root / folder).is_symlink():
+            raise OctxSecurityError(
+                "a workspace's folder must not be a link; pass it as --from", path=str(root / folder)
+            )
+        if not (root / folder).is_dir():
+            continue
+        for name, entry in walk(str(root / folder), f"{folder}/"):
+            path = paths.nfc(name)
+            if not entry.is_file(follow_symlinks=False):
+                message = "a workspace holds only regular files, and this is a link or a device"
+                raise OctxSecurityError(message, path=entry.path)
+            if not paths.is_payload(path) or (entry.name in _LITTER and path not in listed):
+                strays.append(path)
+            elif reason := paths.unsafe_reason(path):
+                raise OctxSecurityError(f"the name {reason}; rename the file", path=entry.path)
+            elif path in files:
+                raise OctxSecurityError("the name has a twin in another Unicode form; rename the file", path=entry.path)
+            else:
+                files[path] = entry.path
+    return files, strays
 
 
 def _write(path: str, content: Content, *, durable: bool) -> None:
@@ -179,8 +194,8 @@ def _write(path: str, content: Content, *, durable: bool) -> None:
             os.fsync(file.fileno())
 
 
-def read_page(entry: os.DirEntry[str], name: str, limits: ArchiveLimits) -> bytes:
+def read_page(file: str, name: str, limits: ArchiveLimits) -> bytes:
     """Read a Markdown file that is within the size limit."""
-    if len(raw := read_file(entry.path, limits.max_document_size)) > limits.max_document_size:
+    if len(raw := read_file(file, limits.max_document_size)) > limits.max_document_size:
         raise limits.exceeded("document_size", name)
     return raw

@@ -1,6 +1,5 @@
 """Edit YAML in place, by the positions of its nodes, so that all else keeps its bytes."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -54,14 +53,6 @@ def apply(text: str, edits: list[Edit]) -> str:
         parts += [text[at:start], replacement]
         at = end
     return "".join(parts) + text[at:]
-
-
-def quoted(text: str) -> str:
-    """A double-quoted scalar that every YAML version reads as `text`."""
-    scalar = json.dumps(text, ensure_ascii=False)
-    if scalar.isprintable():
-        return scalar
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda match: f"\\u{ord(match[0]):04x}", scalar)
 
 
 def replace(node: Node, text: str, value: str) -> Edit:

@@ -39,15 +39,32 @@ def _conversations(options: Namespace) -> list[Any]:
 
 
 def create(options: Namespace, console: Console) -> int:
-    same = ("source", "output", "name", "version", "bump", "derive", "exclude", "include", "images", "rules", "dry_run")
     result = octx.create_octx(
         options.workspace,
+        output=options.output,
+        source=options.source,
+        previous=options.previous,
+        name=options.name,
+        description=options.description,
+        site_url=options.site_url,
+        version=options.version,
+        bump=options.bump,
+        derive=options.derive,
+        exclude=options.exclude,
+        unexclude=options.unexclude,
+        include=options.include,
+        images=options.images,
+        includes=options.includes,
+        keep_structure=options.keep_structure,
+        discard=options.discard,
+        strict=options.strict,
+        rules=options.rules,
+        dry_run=options.dry_run,
         capabilities=dict(options.capability or ()) if options.capability or options.no_capabilities else None,
         attachments=_json_list(options.attachments),
         conversations=_conversations(options),
         limits=_limits(options),
         progress=console.progress,
-        **{name: getattr(options, name) for name in same},
     )
     console.show(result.to_dict, lambda paint: text.build(result, paint))
     return 0

@@ -37,6 +37,8 @@ def build(result: CreateResult, paint: Paint) -> Iterator[str]:
     for heading, items in summary.changes().items():
         yield from _section(heading, items)
     yield from _section("converted", [f"{name}: {'; '.join(changes)}" for name, changes in summary.converted.items()])
+    yield from _section("no longer ignored", summary.no_longer_ignored)
+    yield from _section("from outside the source", summary.outside, len(summary.outside))
     reasons: dict[str, list[str]] = {}
     for name, reason in summary.left_out.items():
         reasons.setdefault(reason, []).append(name)
@@ -46,6 +48,9 @@ def build(result: CreateResult, paint: Paint) -> Iterator[str]:
         yield "no file changed"
     yield from describe_issues([*result.notes, *result.report.issues], paint)
     verb = paint("created", "green") if is_done else "dry run, nothing written: would create"
+    if summary.unchanged:
+        yield "Nothing differs from the previous Release, so there is no new one."
+        verb = "wrote it again as" if is_done else "dry run, nothing written: would write it again as"
     count = len(result.document_ids)
     yield f"{verb} {shown(result.output)}: Release {result.version}, {count:,} document{'s' * (count != 1)}"
     if is_done:
@@ -67,6 +72,8 @@ def inspection(summary: dict[str, Any]) -> Iterator[str]:
     origin = [field("asset", "derived_from", key) for key in ("asset_id", "version")]
     rows = {
         "Asset": f"{field('asset', 'name')} ({field('asset', 'id')})",
+        "Description": field("asset", "description"),
+        "Site": field("asset", "site_url"),
         "Derived from": origin[0] and f"{origin[0]} {origin[1]}",
         "Release": f"{field('release', 'version')}, created {field('release', 'created_at')}",
         "Contents": f"{summary['documents']:,} documents in {summary['files']:,} files, {summary['size']:,} bytes",

@@ -123,8 +123,24 @@ class Code(StrEnum):
     WORKSPACE_STALE = "WORKSPACE_STALE", "Replace it with the current file, or delete it."
     STRUCTURE_STALE = (
         "STRUCTURE_STALE",
-        "Write the structure again; keep it with `--capability`; or `--no-capabilities`.",
+        "Write it again, or drop it with `--no-capabilities`. If all of it still holds, pass `--keep-structure`.",
     )
+    CONVERSATION_STALE = "CONVERSATION_STALE", "Make the same change in both, or delete the page to drop both."
+    WORKSPACE_INCOMPLETE = (
+        "WORKSPACE_INCOMPLETE",
+        "Supply it again, or build where it is. To release without it, pass `--discard` with this path.",
+    )
+    IGNORE_FILE_NOT_CONSULTED = (
+        "IGNORE_FILE_NOT_CONSULTED",
+        "Restore the ignore file or `.git`, or pass `--exclude`. To publish the file, pass `--include`.",
+    )
+    CONTENT_MISSING = (
+        "CONTENT_MISSING",
+        "Put the text in the page, or in a file of the source's git repository that is not left out.",
+    )
+    PATTERN_UNMATCHED = "PATTERN_UNMATCHED", "Correct the pattern, or remove it. `--unexclude` removes an exclusion."
+    FIELD_NOT_KEPT = "FIELD_NOT_KEPT", "Nothing to do, unless the new Asset's readers need it."
+    STATE_LOST = "STATE_LOST", "Check the added pages. Give the exclusions again, or keep them in an `.octxignore`."
     WORKSPACE_EDITED = "WORKSPACE_EDITED", "Move the edit to the source before the source changes."
     MOVE_UNCLEAR = "MOVE_UNCLEAR", "To keep the ID, write it in the page as `octx.document_id`."
     PAGE_UNVERIFIED = "PAGE_UNVERIFIED", "Read it before you publish: it is not what the publisher wrote."

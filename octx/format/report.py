@@ -35,6 +35,11 @@ class ValidationIssue:
         return {name: value for name, value in vars(self).items() if value is not None} | {"remedy": self.remedy}
 
 
+def error(code: Code, message: str, path: str | None = None, line: int | None = None) -> ValidationIssue:
+    """An issue that stops a build."""
+    return ValidationIssue(code.value, "error", message, path, line)
+
+
 def warning(
     code: Code, message: str, path: str | None = None, line: int | None = None, record_id: str | None = None
 ) -> ValidationIssue:

@@ -63,6 +63,9 @@ class Workspace:
             derive=(self.path / "manifest.json").exists() and not (self.path / _STATE).exists(),
             capabilities={layer: "0.1" for layer, folder in layers.items() if (self.path / folder).exists()},
             rules=rules,
+            # Everything here was made just now from the same content, and nothing is carried from an earlier build.
+            keep_structure=True,
+            discard=["extensions/"],
         )
 
     def state(self) -> bytes:

@@ -1,6 +1,7 @@
 """Build valid input in code, so that a test can break one thing."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -11,6 +12,7 @@ import pytest
 import octx
 
 ROOT = Path(__file__).parents[2]
+STATE = Path("docs.octx-workspace/.octx/state.json")
 MODEL = {"model": "test/model", "revision": "1", "normalized": False}
 PROSE = "".join(
     f"Paragraph {n} explains step {n * 37 % 11} of the {word} routine in some detail.\n\n"
@@ -54,6 +56,19 @@ def pack(files, **options):
 
 def release(**options):
     return octx.create_octx("docs.octx-workspace", **{"bump": "minor"} | options)
+
+
+def fresh_checkout():
+    state = STATE.read_bytes()
+    shutil.rmtree("docs.octx-workspace")
+    for output in Path().glob("*.octx"):
+        output.unlink()
+    write(Path(), {STATE: state})
+
+
+def holds(result, text):
+    """Whether any file of a build's Package has this text."""
+    return any(text.encode() in content for content in entries(result.output).values())
 
 
 def problems(files, **options):

@@ -11,8 +11,10 @@ import octx
 from tests.core.builders import (
     PROSE,
     ROOT,
+    STATE,
     documents,
     entries,
+    fresh_checkout,
     notes,
     pack,
     problems,
@@ -23,21 +25,12 @@ from tests.core.builders import (
     write,
 )
 
-STATE = Path("docs.octx-workspace/.octx/state.json")
 KNOWLEDGE = Path("docs.octx-workspace/knowledge")
 PAGES = {
     "a.md": f"# A\n\n{PROSE}",
     "b.md": "# B\n\nQuite another matter, briefly put.\n",
     "c.md": "---\nx: 1\n---\n# C\n",
 }
-
-
-def fresh_checkout():
-    state = STATE.read_bytes()
-    shutil.rmtree("docs.octx-workspace")
-    for output in Path().glob("*.octx"):
-        output.unlink()
-    write(Path(), {STATE: state})
 
 
 def test_the_first_release_is_a_new_asset_and_rebuilds_to_the_same_bytes():
@@ -226,7 +219,7 @@ def unpacked():
     write(Path("docs.octx-workspace"), {"extensions/com.example/1.0/x.bin": b"\0\xff"})
     files = entries(pack(PAGES).output)
     manifest = json.loads(files["manifest.json"]) | {
-        "signed_by": "them",
+        "licence": "CC-BY-4.0",
         "capabilities": {"future": {"version": "1.0"}},
     }
     manifest["release"]["package_digest"] = octx.package_digest(manifest)
@@ -256,10 +249,13 @@ def test_a_changed_unpacked_package_must_be_derived(unpacked):
         "package_digest": unpacked["release"]["package_digest"],
     }
     assert manifest["asset"]["derived_from"] == origin and result.asset_id != origin["asset_id"]
-    assert not {"signed_by", "capabilities"} & manifest.keys()
+    assert manifest["licence"] == "CC-BY-4.0"
+    assert "capabilities" not in manifest
+    assert [note.message.split()[0] for note in notes(result, "FIELD_NOT_KEPT")] == ["capabilities.future"]
     assert "extensions/com.example/1.0/x.bin" in entries(result.output)
     later = octx.create_octx("theirs", bump="patch")
     assert octx.inspect_octx(later.output)["asset"]["derived_from"] == origin
+    assert json.loads(entries(later.output)["manifest.json"])["licence"] == "CC-BY-4.0"
 
 
 def test_a_stale_workspace_does_not_bring_a_withdrawn_file_back():

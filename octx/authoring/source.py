@@ -1,0 +1,160 @@
+"""Select and convert the pages of a source folder, which is only ever read."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from octx.authoring.conversion import convert_pages
+from octx.authoring.fingerprints import plain_crc, short, text_hash
+from octx.authoring.images import Image, choose_images
+from octx.authoring.including import expand_includes
+from octx.authoring.links import follow_links
+from octx.authoring.pages import Page, reused_page
+from octx.authoring.patterns import relative_to_source
+from octx.authoring.request import Request
+from octx.authoring.selection import Selection, is_page, select_files
+from octx.authoring.state import Followed, State
+from octx.authoring.workspace import Workspace, read_page, sha256_of
+from octx.errors import OctxError, OctxUsageError
+from octx.format import paths
+from octx.format.catalogue import Code
+from octx.format.report import Findings, warning
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a source folder gives a Release.
+
+    Attributes:
+        followed: What the state keeps, so that the next build can follow the same source.
+        texts: The text hash of each page, by path.
+        drawn_on: The name of each other file whose content a page includes or shows.
+        with_includes: The names of the pages into which another file's text was put.
+    """
+
+    followed: Followed
+    selection: Selection
+    pages: list[Page]
+    drafts: list[Page]
+    texts: dict[str, str]
+    images: list[Image]
+    drawn_on: set[str]
+    with_includes: set[str]
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The reason for each file of the source that is not packed."""
+        unused = (name for name in self.selection.files if not is_page(name) and name not in self.drawn_on)
+        drafts = {page.name: "draft" for page in self.drafts}
+        return self.selection.left_out | dict.fromkeys(unused, "not Markdown") | drafts
+
+
+def source_to_follow(request: Request, state: State) -> Followed | None:
+    """The source that is given or remembered, with its options. None if the workspace has only its own pages."""
+    remembered = state.source
+    if request.source:
+        try:
+            path = Path(os.path.relpath(request.source, request.workspace)).as_posix()
+        except ValueError:
+            message = "the workspace must be on the same drive as its source"
+            raise OctxUsageError(message, path=str(request.source)) from None
+        remembered = remembered._replace(path=path) if remembered else Followed(path, [], [])
+    if remembered is None:
+        if any(request.exclude) or request.unexclude or request.include or request.images:
+            raise OctxUsageError("--exclude, --include and --images choose from a source: pass --from too")
+        return None
+    folder = folder_of(remembered, request.workspace)
+    return remembered._replace(
+        exclude=_exclusions(remembered.exclude, request, folder),
+        include=remembered.include if request.include is None else relative_to_source(request.include, folder),
+        images=remembered.images if request.images is None else request.images,
+        includes=remembered.includes if request.includes is None else request.includes,
+    )
+
+
+def folder_of(followed: Followed, workspace: Path) -> Path:
+    """Where the source is."""
+    return (workspace / followed.path).resolve()
+
+
+def _exclusions(remembered: list[str], request: Request, folder: Path) -> list[str]:
+    """Exclusions add up. Only `unexclude` takes one back, and only an empty pattern takes back all."""
+    kept = [] if "" in request.exclude else list(remembered)
+    for glob in request.unexclude:
+        spellings = {glob, *relative_to_source([glob], folder)}
+        if spellings.isdisjoint(kept):
+            raise OctxUsageError(f"{glob} is not one of the exclusions, which are: {', '.join(kept) or 'none'}")
+        kept = [excluded for excluded in kept if excluded not in spellings]
+    added = list(dict.fromkeys(reversed(relative_to_source(request.exclude, folder))))[::-1]
+    if set(added) <= set(kept) and not any(glob.startswith("!") for glob in kept):
+        return kept
+    # The last matching pattern decides, so one that is given again moves to the end.
+    return [glob for glob in kept if glob not in added] + added
+
+
+def select_source(followed: Followed, workspace: Workspace) -> Selection:
+    """Choose the source's files."""
+    folder, root = folder_of(followed, workspace.root), workspace.root
+    if folder.is_dir() and (folder == root or folder.is_relative_to(root / "knowledge")):
+        message = "the workspace is written to, so it cannot be the source; name another workspace, or omit it"
+        raise OctxUsageError(message, code="OCTX_SOURCE_INVALID", path=str(folder))
+    return select_files(folder, exclude=followed.exclude, include=followed.include, workspace=root)
+
+
+def convert_source(followed: Followed, selection: Selection, workspace: Workspace, found: Findings) -> Source:
+    """Turn the chosen files into pages. What cannot be packed goes to `found`."""
+    files = _read_pages(selection, workspace, found)
+    expanded = expand_includes(files, selection, workspace.limits) if followed.includes else {}
+    files |= {name: outcome.raw for name, outcome in expanded.items()}
+    texts_by_name = {name: text_hash(raw) for name, raw in files.items()}
+    pages, drafts = convert_pages(
+        files,
+        workspace.limits,
+        found,
+        keeps_draft=selection.include.covers,
+        earlier=partial(_as_last_packed, workspace, texts_by_name),
+    )
+    linked = follow_links(pages)
+    found.extend(linked.dead)
+    images = choose_images(linked.images, selection, followed.images, found)
+
+    texts = {page.path: texts_by_name[page.name] for page in linked.pages}
+    content = texts, [sha256_of(image.file) for image in images]
+    digest = short(hashlib.sha256(repr(content).encode()).hexdigest())
+    drawn_on = {image.origin for image in images}
+    for page in linked.pages:
+        if outcome := expanded.get(page.name):
+            drawn_on.update(outcome.used)
+            found.extend(warning(Code.CONTENT_MISSING, why, page.name, line) for line, why in outcome.missing)
+    with_includes = {name for name, outcome in expanded.items() if outcome.used}
+    followed = followed._replace(digest=digest)
+    return Source(followed, selection, linked.pages, drafts, texts, images, drawn_on, with_includes)
+
+
+def _read_pages(selection: Selection, workspace: Workspace, found: Findings) -> dict[str, bytes]:
+    names = list(filter(is_page, selection.files))
+    if len(names) > workspace.limits.max_entries:
+        raise workspace.limits.exceeded("entries", str(selection.folder))
+    files = {}
+    for name in names:
+        try:
+            files[name] = read_page(selection.files[name].path, name, workspace.limits)
+        except OctxError as error:
+            found.caught(error, name)
+        except OSError as error:
+            found.error(Code.SOURCE_UNREADABLE, error.strerror or str(error), name)
+    return files
+
+
+def _as_last_packed(workspace: Workspace, texts: Mapping[str, str], name: str, path: str, raw: bytes) -> Page | None:
+    """The page that the last Release made of these very bytes, if the workspace still has it."""
+    state = workspace.state
+    if not state or path not in state.files or path not in workspace.files or path != paths.KNOWLEDGE + name:
+        return None
+    mark = state.files[path]
+    if (mark.text, mark.plain) != (texts[name], plain_crc(raw)) or not mark.matches(workspace.sha256(path)):
+        return None
+    return reused_page(name, path, raw, workspace.page(path), state.documents[path])
