@@ -60,17 +60,19 @@ def diff_octx(
     text: bool = False,
     limits: ArchiveLimits | None = None,
     rules: str | None = None,
+    old_rules: str | None = None,
 ) -> PackageDiff:
     """Validate and compare two Packages. A capability that is not valid counts as absent.
 
     Args:
         text: Give each edited document a unified `diff`.
+        old_rules: The rule set for `old`, if it is not `rules`.
 
     Raises:
         OctxValidationError: The format layer of one is invalid.
     """
     with borrowed(old, limits) as old_package, borrowed(new, limits) as new_package:
-        before, after = _Side(old_package, rules), _Side(new_package, rules)
+        before, after = _Side(old_package, old_rules or rules), _Side(new_package, rules)
         identical = before.release["package_digest"] == after.release["package_digest"]
         same_asset = before.release["asset_id"] == after.release["asset_id"]
         return PackageDiff(

@@ -23,10 +23,10 @@ rules_option = click.option("--rules", type=click.Choice(["core", "sag"]), help=
 confirm_option = click.option(
     "--confirm",
     multiple=True,
-    type=click.Choice(["conflict", "rollback", "rebuild", "recover"]),
+    type=click.Choice(["conflict", "rollback", "rebuild", "recover", "name", "signer"]),
     help="Agree to this beforehand. Repeat it for several.",
 )
-_no_embed_option = click.option("--no-embed", is_flag=True, help="Make no vectors now; `reindex` makes them later.")
+no_embed_option = click.option("--no-embed", is_flag=True, help="Make no vectors now; `reindex` makes them later.")
 
 
 def with_confirmations(attempt: Callable[[Collection[str]], Result], confirmed: Collection[str]) -> Result:
@@ -36,7 +36,9 @@ def with_confirmations(attempt: Callable[[Collection[str]], Result], confirmed: 
             return attempt(confirmed)
         except ConfirmationRequired as error:
             if not is_interactive():
-                raise
+                flags = " ".join(f"--confirm {needed['kind']}" for needed in error.plan["confirmations"])
+                advice = f"Nothing changed. To go ahead, add {flags}."
+                raise ConfirmationRequired(f"{error.message}\n{advice}", error.plan) from None
             for needed in error.plan["confirmations"]:
                 if needed["kind"] not in confirmed:
                     ask(needed["reason"], f"Confirm {needed['kind']}?")
@@ -47,7 +49,7 @@ def with_confirmations(attempt: Callable[[Collection[str]], Result], confirmed: 
 @click.argument("package", metavar="PKG")
 @rules_option
 @confirm_option
-@_no_embed_option
+@no_embed_option
 @with_home
 def install(home: Home, package: str, rules: str | None, confirm: tuple[str, ...], no_embed: bool) -> None:
     """Validate a Package, install or upgrade its Asset, and index it.
@@ -124,7 +126,7 @@ def history(home: Home, asset: str) -> None:
 @click.command()
 @click.argument("asset")
 @click.option("--to", metavar="RELEASE", help="A version or digest from `history`. Default: the one before this.")
-@_no_embed_option
+@no_embed_option
 @with_home
 def rollback(home: Home, asset: str, to: str | None, no_embed: bool) -> None:
     """Switch an Installation back to a kept Release.

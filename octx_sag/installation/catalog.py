@@ -10,7 +10,7 @@ from octx_sag.errors import NotFound, Refused
 from octx_sag.storage import enrichments, index, installations
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import HistoryEntry, Installation, Release
-from octx_sag.storage.packages import kept_path
+from octx_sag.storage.packages import kept_path, open_kept
 from octx_sag.storage.paging import page_end
 
 _LABEL_LIMIT = 200
@@ -149,7 +149,7 @@ def package_path(home: Home, asset: str, release: str | None = None) -> Path:
 
 def open_installed(home: Home, asset: str, release: str | None = None) -> "octx.OctxPackage":
     """Open the kept Package of a Release, chosen as by `find_release`. Close it, or use it in a `with` block."""
-    return octx.open_octx(package_path(home, asset, release), validate=False)
+    return open_kept(home, find_release(home, asset, release))
 
 
 def list_documents(home: Home, asset: str, *, offset: int = 0, limit: int | None = None) -> DocumentPage:
@@ -186,17 +186,31 @@ def label(
     """Set the local name and tags, which outlive upgrades and never leave the home. An empty `name` removes it.
 
     Raises:
-        Refused: A label is not one short line, or another Installation has that name.
+        Refused: A label is not one short line, or another Installation has that name, or a project pins it.
     """
     added = [_label(tag) for tag in add_tags]
     with home.write() as db:
         found = installations.resolve(db, asset)
+        require_own(found)
         local_name = found.local_name if name is None else _label(name) if name else None
         others = (each for each in installations.all_installations(db) if each.key != found.key)
         if name and (rival := next((each for each in others if local_name in (each.name, each.asset_id)), None)):
             raise Refused(f"The Installation {rival.asset_id} already goes by {local_name!r}.")
         installations.set_label(db, found.key, local_name, sorted({*found.tags, *added} - set(remove_tags)))
         return installations.resolve(db, found.asset_id)
+
+
+def require_own(installation: Installation) -> None:
+    """Refuse to change an Installation behind its project's back.
+
+    Raises:
+        Refused: A project pins it.
+    """
+    if installation.role != "own":
+        raise Refused(
+            f"{installation.name} is pinned by this project. Change it with `octx-sag add`, `update` or `remove`, "
+            "or in octx.toml."
+        )
 
 
 def _label(text: str) -> str:

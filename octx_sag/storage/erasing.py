@@ -26,6 +26,7 @@ def finish(db: sqlite3.Connection) -> None:
     try:
         # Emptying the log first frees the room that rewriting may need.
         if _empty_log(db):
+            db.execute("PRAGMA auto_vacuum = INCREMENTAL")  # a store of schema 1 was made without
             db.execute("VACUUM")
             if _empty_log(db):
                 db.execute("DELETE FROM erasures_due WHERE key <= ?", (last,))
@@ -38,6 +39,14 @@ def finish(db: sqlite3.Connection) -> None:
     logging.getLogger(__name__).warning(
         "Deleted text may still be in the store's files (%s). The next change to this home erases it.", cause
     )
+
+
+def shrink(db: sqlite3.Connection) -> None:
+    """Cut the free pages off the store a few at a time, so that the log stays small."""
+    free = None
+    while _empty_log(db) and (left := db.execute("PRAGMA freelist_count").fetchone()[0]) not in (0, free):
+        free = left
+        db.executescript("PRAGMA incremental_vacuum(16)")  # execute() would free only one page
 
 
 def _empty_log(db: sqlite3.Connection) -> bool:

@@ -3,24 +3,20 @@
 import os
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 from octx_sag.errors import SagError
-from octx_sag.storage import erasing
-from octx_sag.storage.migrations import migrate
+from octx_sag.storage import connections, erasing
 
-_BUSY_SECONDS = 600  # a large install holds the write lock for as long as it indexes text
-_PRAGMAS = (
-    "page_size = 16384",  # chunks and vectors fill small pages badly
-    "synchronous = FULL",
-    "secure_delete = ON",  # or a deleted excerpt would stay in the file, on most builds of SQLite
-    "cache_size = -8192",  # KiB
-    "journal_size_limit = 16777216",  # bytes; the log of an install is as large as its index
-)
+
+class _Connection(threading.local):
+    """One thread's connection. For one that cannot write, `opened_at` is the state of the files that it reads."""
+
+    db: sqlite3.Connection | None = None
+    opened_at: object = None
 
 
 class Home:
@@ -28,25 +24,49 @@ class Home:
 
     Args:
         path: The folder. Defaults to `OCTX_SAG_HOME`, else the platform's data folder.
+        project: A project's folder. The Home then has that project's Installations in place of the user's own.
     """
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, project: str | os.PathLike[str] | None = None
+    ) -> None:
         self.path = Path(path or os.environ.get("OCTX_SAG_HOME") or _platform_home()).expanduser().absolute()
+        self.project = Path(project).expanduser().resolve() if project else None
         self.store_path = self.path / "store.sqlite3"
-        self._local = threading.local()
+        self._local = _Connection()
 
-    def read(self) -> AbstractContextManager[sqlite3.Connection]:
-        """One consistent snapshot. Inside another transaction, it joins that one."""
-        return self._transaction(writes=False)
+    @contextmanager
+    def read(self) -> Iterator[sqlite3.Connection]:
+        """One consistent snapshot, also of a full or read-only home. Inside another transaction, it joins that one."""
+        db = self._connection(must_write=False)
+        if db.in_transaction:
+            yield db
+            return
+        db.execute("BEGIN")
+        with db:
+            yield db
 
-    def write(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
         """Hold the write lock, and commit everything or nothing. Inside another `write`, it joins that one."""
-        return self._transaction(writes=True)
+        db = self._connection(must_write=True)
+        if db.in_transaction:
+            yield db
+            return
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            yield db
+        erasing.finish(db)
+
+    def give_space_back(self) -> None:
+        """Shrink the store's files by their free pages. This needs almost no room. Call it outside a transaction."""
+        erasing.shrink(self._connection(must_write=True))
 
     def close(self) -> None:
         """Close this thread's connection."""
-        if db := vars(self._local).pop("db", None):
-            db.close()
+        if self._local.db:
+            self._local.db.close()
+        self._local.db = self._local.opened_at = None
 
     def __enter__(self) -> Self:
         return self
@@ -54,49 +74,38 @@ class Home:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def _transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
-        if not hasattr(self._local, "db"):
-            self._local.db = self._connect()
-        db = self._local.db
-        if db.in_transaction:
-            yield db
-            return
-        db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-        with db:
-            yield db
-        if writes:
-            erasing.finish(db)
+    def _connection(self, *, must_write: bool) -> sqlite3.Connection:
+        local = self._local
+        is_idle_reader = local.db and local.opened_at and not local.db.in_transaction
+        if is_idle_reader and (must_write or local.opened_at != connections.files_state(self.store_path)):
+            self.close()
+        if local.db is None:
+            local.db = self._connect(must_write)
+            # Queries of Installations call this, so that no caller can forget which project it is in.
+            project = project_key(self.project)
+            local.db.create_function("this_project", 0, lambda: project, deterministic=True)
+        return local.db
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self, must_write: bool) -> sqlite3.Connection:
         if self.path.is_file():
             raise SagError(f"{self.path} is a file, and a home is a folder.", path=str(self.path))
         # The store holds private quotes and drafts.
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        db = sqlite3.connect(self.store_path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
-            db.row_factory = sqlite3.Row
-            for pragma in _PRAGMAS:
-                db.execute(f"PRAGMA {pragma}")
-            _use_wal(db)
-            migrate(db, self.store_path)
-        except BaseException:
-            db.close()
-            raise
+            return connections.connect(self.store_path)
+        except sqlite3.OperationalError as error:
+            if must_write or not connections.cannot_write(error) or not self.store_path.exists():
+                raise
+        opened_at = connections.files_state(self.store_path)
+        db = connections.connect_without_writing(self.store_path)
+        db.execute("PRAGMA query_only = ON")
+        self._local.opened_at = opened_at
         return db
 
 
-def _use_wal(db: sqlite3.Connection) -> None:
-    # When two processes create the store at once, SQLite fails one of them instead of making it wait.
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def project_key(folder: Path | None) -> str:
+    """What the store calls a project. The user's own Installations have the empty key."""
+    return os.fsencode(folder or "").decode(errors="backslashreplace")
 
 
 def _platform_home() -> Path:

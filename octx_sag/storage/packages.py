@@ -10,11 +10,16 @@ import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+import octx
 from octx_sag.storage import installations
 from octx_sag.storage.home import Home
+from octx_sag.storage.installations import Release
 
 _log = logging.getLogger(__name__)
+_RESERVE_BYTES = 2 * 2**20
+_BESIDE = (".sig", ".vectors")
 
 
 def kept_path(home: Home, package_digest: str) -> Path:
@@ -22,22 +27,60 @@ def kept_path(home: Home, package_digest: str) -> Path:
     return home.path / "packages" / f"{package_digest.removeprefix('sha256:')}.octx"
 
 
+def open_kept(home: Home, release: Release) -> "octx.OctxPackage":
+    """Open a Release's Package under the limits that it was installed with. Close it, or use it in a `with` block."""
+    return octx.open_octx(kept_path(home, release.package_digest), validate=False, limits=limits_of(release))
+
+
+def limits_of(release: Release) -> "octx.ArchiveLimits":
+    """The limits that a Release was installed with."""
+    given: dict[str, Any] = release.limits
+    return octx.ArchiveLimits(**given)
+
+
+def kept_files(home: Home, package_digest: str) -> list[Path]:
+    """The Package's file, its signature and its vectors file, as far as they are here."""
+    package = kept_path(home, package_digest)
+    return [path for path in (package, *(Path(f"{package}{suffix}") for suffix in _BESIDE)) if path.exists()]
+
+
+def set_reserve_aside(home: Home) -> None:
+    """Hold a little room in a file, if there is any: on a full disk, even deleting from the store needs some."""
+    reserve = home.path / "reserve"
+    with suppress(OSError):
+        if not reserve.exists() or reserve.stat().st_size < _RESERVE_BYTES:
+            reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # some file systems would store zeros in no room
+
+
+@contextmanager
+def using_reserve(home: Home) -> Iterator[None]:
+    """Free that room for the block."""
+    reserve = home.path / "reserve"
+    was_there = reserve.exists()
+    reserve.unlink(missing_ok=True)
+    try:
+        yield
+    finally:
+        if was_there:
+            set_reserve_aside(home)
+
+
 @contextmanager
 def changing_packages(home: Home) -> Iterator[Path]:
     """Be the only one to add, switch or remove Releases. Yields an empty folder on the same disk."""
     staging = home.path / "staging"
-    with _locked(home, "packages", "Waiting for another install in this home."):
-        _settle(home, staging)
+    with locked(home, "packages", "Waiting for another install in this home."):
+        _tidy(home, staging)
         try:
             staging.mkdir(exist_ok=True)
             yield staging
         finally:
-            _settle(home, staging)
+            _tidy(home, staging)
 
 
 def indexing(home: Home, asset_id: str) -> AbstractContextManager[None]:
     """Be the only one to call models for the Asset."""
-    return _locked(home, asset_id, "Waiting for another process that is indexing this Asset.")
+    return locked(home, asset_id, "Waiting for another process that is indexing this Asset.")
 
 
 def keep(home: Home, staged: Path, package_digest: str) -> None:
@@ -62,20 +105,28 @@ def mark(home: Home, package_digest: str) -> None:
     marker.touch()
 
 
-def _settle(home: Home, staging: Path) -> None:
-    shutil.rmtree(staging, ignore_errors=True)
+def settle(home: Home) -> None:
+    """Remove each marked Package whose Release the store does not have. Call it inside `changing_packages`."""
     for marker in (home.path / "packages").glob("*.unsettled"):
+        package_digest = f"sha256:{marker.stem}"
         with home.read() as db:
-            is_kept = installations.is_kept(db, f"sha256:{marker.stem}")
+            is_kept = bool(installations.kept_as(db, package_digest))
         # What cannot go now, such as a file that is open on Windows, goes next time.
         with suppress(OSError):
             if not is_kept:
-                marker.with_suffix(".octx").unlink(missing_ok=True)
+                for path in kept_files(home, package_digest):
+                    path.unlink()
             marker.unlink()
 
 
+def _tidy(home: Home, staging: Path) -> None:
+    shutil.rmtree(staging, ignore_errors=True)
+    settle(home)
+
+
 @contextmanager
-def _locked(home: Home, name: str, waiting: str) -> Iterator[None]:
+def locked(home: Home, name: str, waiting: str) -> Iterator[None]:
+    """Hold one of the home's named locks. `waiting` is logged if another process has it."""
     import filelock
 
     with home.read():  # creates the home, or refuses its store

@@ -13,13 +13,14 @@ from octx_sag.storage.home import Home
 def compare_releases(home: Home, asset: str, old: str, new: str | None = None) -> dict[str, Any]:
     """What `octx diff --json` gives, with records and vectors counted, not listed, and with `knowledge_changes`.
 
-    `new` defaults to the Release that serves.
+    `new` defaults to the Release that serves. Each side is judged by the rules that it was installed under. A document
+    is listed once: one that was moved has `edited`, which says whether its text changed too.
     """
-    # The SAG rules accept all that the core rules do, so they hide no layer that either Release was installed with.
-    rules = "sag" if "sag" in (find_release(home, asset, each).rules for each in (old, new)) else "core"
+    old_rules, new_rules = (find_release(home, asset, each).rules for each in (old, new))
     with open_installed(home, asset, old) as before, open_installed(home, asset, new) as after:
-        diff = diff_octx(before, after, rules=rules)
+        diff = diff_octx(before, after, rules=new_rules, old_rules=old_rules)
         return diff.to_dict() | {
+            "documents": _listed_once(diff.documents),
             "records": _counted(diff.records),
             "vectors": _counted(diff.vectors),
             "knowledge_changes": [change.to_dict() for change in knowledge_changes(before, after)],
@@ -27,16 +28,25 @@ def compare_releases(home: Home, asset: str, old: str, new: str | None = None) -
 
 
 def compare_document(
-    home: Home, asset: str, path: str, old: str, new: str | None = None, *, old_path: str | None = None
+    home: Home,
+    asset: str,
+    path: str,
+    old: str,
+    new: str | None = None,
+    *,
+    old_path: str | None = None,
+    document_id: str | None = None,
 ) -> str:
     """A unified diff of the Markdown file at `path`, which was at `old_path` if it moved.
+
+    With `document_id`, another document that has that path in one of the Releases counts as absent there.
 
     Raises:
         NotFound: Neither Release has it.
     """
     old_path = old_path or path
     with open_installed(home, asset, old) as before, open_installed(home, asset, new) as after:
-        old_text, new_text = _markdown(before, old_path), _markdown(after, path)
+        old_text, new_text = _markdown(before, old_path, document_id), _markdown(after, path, document_id)
     if old_text is None and new_text is None:
         raise NotFound(f"Neither Release has a document at {path!r}.")
     return diff_text(old_text or "", new_text or "", old_path, path)
@@ -49,5 +59,17 @@ def _counted(changes: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _markdown(package: OctxPackage, path: str) -> str | None:
-    return package.read_payload(path).decode() if path.startswith("knowledge/") and path in package.files else None
+def _listed_once(documents: dict[str, list[dict[str, Any]]]) -> dict[str, list[dict[str, Any]]]:
+    moved, edited = ({each["document_id"] for each in documents[how]} for how in ("moved", "edited"))
+    return documents | {
+        "moved": [each | {"edited": each["document_id"] in edited} for each in documents["moved"]],
+        "edited": [each for each in documents["edited"] if each["document_id"] not in moved],
+    }
+
+
+def _markdown(package: OctxPackage, path: str, document_id: str | None) -> str | None:
+    if not (path.startswith("knowledge/") and path.endswith(".md") and path in package.files):
+        return None
+    if document_id and not any(each.id == document_id for each in package.iter_documents([path])):
+        return None
+    return package.read_payload(path).decode()

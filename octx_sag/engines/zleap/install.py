@@ -86,7 +86,7 @@ async def import_octx(
 
     Args:
         rules: `core` or `sag`, as for `open_octx`.
-        confirm: What a person has agreed to, of `conflict`, `rollback`, `rebuild` and `recover`.
+        confirm: What a person has agreed to, of `conflict`, `rollback`, `rebuild`, `recover` and `name`.
         fit: Change the values that the engine's columns cannot hold, and list each in the notes.
         discard_changes: Replace a data source even if it was changed in the engine after its install.
         keep_previous: Leave the replaced data source searchable until the Asset's next install.
@@ -173,8 +173,12 @@ async def _job(engine: Engine, fit: bool, discard_changes: bool, keep_previous: 
 
 async def _plan(ledger: Ledger, candidate: Candidate) -> Plan:
     asset_id = candidate.asset_id or ""
-    serving = await ledger.sources("serving", asset_id=asset_id)
-    return make_plan(candidate, serving[0] if serving else None, await ledger.history(asset_id))
+    serving = await ledger.sources("serving")
+    current = next((each for each in serving if each.asset_id == asset_id), None)
+    name = (candidate.name or "").casefold()
+    is_new_name = not current or current.name.casefold() != name
+    namesakes = [each.asset_id for each in serving if is_new_name and each.name.casefold() == name]
+    return make_plan(candidate, current, await ledger.history(asset_id), namesakes=namesakes)
 
 
 async def _recover(job: _Job, damaged: Intake) -> InstallResult:

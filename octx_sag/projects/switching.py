@@ -1,0 +1,171 @@
+"""Move a project from one set of Releases to another, all at once.
+
+Each Release is first installed and indexed for a stand-in project that nothing searches. One transaction then hands
+its pins to the real one. So a reader sees all the old Releases or all the new, and a kill loses no work: the next run
+finds the Installations there.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from sqlite3 import OperationalError
+
+import octx
+from octx_sag.errors import Refused
+from octx_sag.indexing.enriching import Models, enrich
+from octx_sag.installation import removal
+from octx_sag.installation.fetching import Fetching, keep, take_cached, take_fetched
+from octx_sag.installation.install import fill
+from octx_sag.installation.intake import Intake
+from octx_sag.installation.plan import Plan, signer_change
+from octx_sag.projects.files import Project, read_project, write_project
+from octx_sag.projects.finding import LOCK_FILE, no_project
+from octx_sag.projects.results import Options, ProjectResult
+from octx_sag.projects.syncing import can_index_more, outcomes, pin_for, seen_by, skill_sources, verified
+from octx_sag.skills.folders import apply_skills, plan_skills
+from octx_sag.storage import installations, packages, pins
+from octx_sag.storage.home import Home, project_key
+
+
+@dataclass(frozen=True)
+class Change:
+    """One command's work on a project, while it holds the project's lock.
+
+    Attributes:
+        stand_in: Sees the Installations that the project is about to have.
+        before: The project's files as the command found them.
+        new_signers: The key of each Asset that has a Release which is new to this home.
+    """
+
+    home: Home
+    stand_in: Home
+    options: Options
+    before: Project
+    notes: list[str] = field(default_factory=list)
+    new_signers: dict[str, str] = field(default_factory=dict)
+
+    def fetching(self, project: Project, name: str) -> Fetching:
+        """How one of the project's Packages is read and judged."""
+        signers = project.dependencies[name].signers
+        return Fetching(None, signers and project.path_of(signers), self.options.limits, self.options.progress)
+
+    @contextmanager
+    def take_locked(self, project: Project, name: str, how: Fetching) -> Iterator[Intake]:
+        """Take in the Release that the lock names: from the home if it is there, else from its source."""
+        locked, location = project.locked[name], project.path_of(project.dependencies[name].source)
+        release = octx.Release(locked.asset_id, name, locked.version, locked.package_digest)
+        with take_cached(self.home, release, how) as cached:
+            if cached and locked.signer in (None, cached.candidate.signer):
+                yield cached
+                return
+        if self.options.offline and octx.is_remote(location):
+            raise Refused(
+                f"This home has no copy of {name} {locked.version} that passes the project's checks, and --offline "
+                f"forbids fetching it from {locked.source}.",
+                code="OCTX_SAG_NOT_CACHED",
+            )
+        with how.open(location) as source, take_fetched(source, release, how) as intake:
+            if locked.signer not in (None, signer := intake.candidate.signer):
+                raise Refused(
+                    f"{LOCK_FILE} says that {locked.signer} signed {name} {locked.version}, but at {locked.source} it "
+                    f"{f'is signed by {signer}' if signer else 'is not signed'}. Nothing changed. "
+                    "If its publisher has changed keys, run `octx-sag update`.",
+                    code="OCTX_SIGNATURE_INVALID",
+                )
+            yield intake
+
+    def expected_signer(self, intake: Intake) -> str | None:
+        """The key that this home knows the Asset by. None for a Release that it has accepted before."""
+        release = intake.release()
+        with self.home.read() as db:
+            if installations.kept_as(db, release.package_digest):
+                return None
+            return installations.remembered_signer(db, release.asset_id)
+
+    def prepare(self, project: Project, name: str, intake: Intake) -> None:
+        """Keep a verified Release and index its text, unless another project has, and pin it for the stand-in."""
+        release = intake.release()
+        with packages.changing_packages(self.home) as staging:
+            removal.purge(self.home)
+            keep(self.home, intake, staging)
+            with self.home.write() as db:
+                if release.signer and not installations.kept_as(db, release.package_digest):
+                    self.new_signers[release.asset_id] = release.signer
+                shared = installations.shared_for(db, release.package_digest)
+                key = shared.key if shared else installations.add(db, release, "pinned")
+                if not shared or shared.role == "cached":
+                    installations.set_role(db, key, "pinned")
+                    installations.switch(db, key, release, "installed", ())
+                    fill(db, key, intake.package, release, None)
+                pins.add_pin(db, project_key(self.stand_in.project), pin_for(project, name, key))
+            packages.set_reserve_aside(self.home)
+        self.notes.extend(intake.notes)
+
+    def commit(
+        self, after: Project, *, earlier: Mapping[str, Path | None] | None = None, granted: Sequence[str] = ()
+    ) -> ProjectResult:
+        """Make the project `after`: its files, its Installations and its skill folders.
+
+        Args:
+            earlier: For each Package that the command moves, the file of the Release that it had, if that is known.
+            granted: The skill folders that the user named in this command.
+        """
+        after.check_lock()
+        self._prepare_the_rest(after)
+        coming = seen_by(self.stand_in)
+        sources = skill_sources(self.home, after, coming, earlier or {})
+        skills = plan_skills(self.home.path, after.root, sources, granted=granted)
+        unfinished = [each for each in coming.values() if can_index_more([each], self.options)]
+        if unfinished:
+            models = Models.configured(embed=self.options.embed)
+            for installation in unfinished:
+                enrich(self.stand_in, installation.asset_id, models)
+
+        # The files go first. If the process dies between, `sync` makes the switch.
+        old = seen_by(self.home)
+        write_project(after, self.before)
+        with self.home.write() as db:
+            pins.replace_pins(db, project_key(after.root), pins.pins_of(db, project_key(self.stand_in.project)))
+            for asset_id, signer in self.new_signers.items():
+                installations.remember_signer(db, asset_id, signer)
+        return ProjectResult(str(after.root), outcomes(old, seen_by(self.home)), apply_skills(skills), self.notes)
+
+    def _prepare_the_rest(self, project: Project) -> None:
+        """Give the stand-in a pin for each locked Release, and no other."""
+        good = verified(self.home, project) | verified(self.stand_in, project)
+        with self.home.write() as db:
+            pins.replace_pins(db, project_key(self.stand_in.project), good.values())
+        for name in project.locked:
+            if name in good:
+                continue
+            with self.take_locked(project, name, self.fetching(project, name)) as intake:
+                candidate = intake.candidate
+                if reason := signer_change(candidate, self.expected_signer(intake)):
+                    Plan("installed", candidate, None, {"signer": reason}).require(self.options.confirm)
+                self.prepare(project, name, intake)
+
+
+@contextmanager
+def changing(home: Home, options: Options, *, may_be_new: bool = False) -> Iterator[Change]:
+    """Be the only command to change `home.project`. Unless the block commits, the project stays as it is."""
+    if not home.project:
+        raise no_project(None)
+    Models.configured(embed=False)  # a bad setting must change nothing
+    lock_name = f"project-{hashlib.sha256(os.fsencode(home.project)).hexdigest()[:16]}"
+    with ExitStack() as stack:
+        stack.enter_context(packages.locked(home, lock_name, "Waiting for another command in this project."))
+        # No project can have this path, since it is a file's.
+        stand_in = stack.enter_context(Home(home.path, project=home.project / LOCK_FILE))
+        before = read_project(home.project, may_be_new=may_be_new)
+        stack.callback(_let_go, home, stand_in)
+        yield Change(home, stand_in, options, before)
+
+
+def _let_go(home: Home, stand_in: Home) -> None:
+    # What serves is settled by now. If the disk is full, the next command does this.
+    with suppress(OperationalError), home.write() as db:
+        pins.replace_pins(db, project_key(stand_in.project), [])
+        removal.cache_unpinned(db)
