@@ -6,17 +6,20 @@ import logging
 import sqlite3
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
 from octx import OctxError
-from octx.errors import OctxFormatError, OctxIntegrityError, OctxSecurityError, OctxValidationError
+from octx.errors import OctxFormatError, OctxIntegrityError, OctxSecurityError, OctxValidationError, SignatureError, SourceRefusedError
 from octx.terminal import printable
 from octx_sag.errors import ConfirmationRequired, Refused, SagError
+from octx_sag.projects.finding import find_project, no_project
 from octx_sag.storage.home import Home
 
-_REFUSALS = (Refused, OctxValidationError, OctxFormatError, OctxSecurityError, OctxIntegrityError)
+_REFUSALS = (Refused, OctxValidationError, OctxFormatError, OctxSecurityError, OctxIntegrityError, SignatureError, SourceRefusedError)
+_READING_COMMANDS = [["list"], ["search"], ["grep"], ["mcp"], ["serve"]]
 
 
 def with_home(command: Callable[..., None]) -> Callable[..., None]:
@@ -24,15 +27,24 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--home", metavar="DIR", help="Where state lives. Default: OCTX_SAG_HOME, else the user data folder.")
     @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @click.option("--project", "project_folder", hidden=True)  # `octx-sag --help` describes these two
+    @click.option("--no-project", "outside_project", is_flag=True, hidden=True)
     @functools.wraps(command)
-    def run(home: str | None, as_json: bool, **options: Any) -> None:
+    def run(home: str | None, as_json: bool, project_folder: str | None, outside_project: bool, **options: Any) -> None:
         context = click.get_current_context()
         context.meta["json"] = as_json
         show_notices()
-        with Home(home or context.find_root().params.get("home")) as opened:
+        root = context.find_root().params
+        folder = project_folder or root.get("project")
+        project = None if outside_project or root.get("no_project") else _project_at(folder)
+        with Home(home or root.get("home"), project=project) as opened:
             try:
+                if folder and project and context.info_name != "add" and not find_project(project):
+                    raise no_project(project)
                 # Bytes that are not UTF-8 arrive as lone surrogates, which neither the store nor a model takes.
                 json.dumps(options, ensure_ascii=False, default=str).encode()
+                if project and context.command_path.split()[1:] in _READING_COMMANDS:
+                    _note_stale(opened)
                 command(opened, **options)
             except ConfirmationRequired as error:
                 emit({"action": "confirmation_required", "plan": error.plan}, error.message)
@@ -51,6 +63,22 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
                 _fail(SagError(f"{opened.store_path}: {error}", code="OCTX_SAG_STORE", path=str(opened.store_path)))
 
     return run
+
+
+def _project_at(folder: str | None) -> Path | None:
+    if folder:
+        return find_project(folder) or Path(folder)
+    try:
+        return find_project()
+    except FileNotFoundError:  # the current folder has been deleted
+        return None
+
+
+def _note_stale(home: Home) -> None:
+    from octx_sag.projects.syncing import is_behind_lock
+
+    if is_behind_lock(home):
+        notify(f"The project {home.project} does not have what its octx.lock says. Run `octx-sag sync`.")
 
 
 def wants_json() -> bool:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from octx_sag.cli.common import emit, is_interactive, with_home
+from octx_sag.cli.common import emit, is_interactive, notify, with_home
 from octx_sag.cli.confirming import ask
+from octx_sag.cli.fetching import download_progress, limit_option, parse_limits, range_option, signers_option
 from octx_sag.cli.tables import aligned, columns
 from octx_sag.errors import ConfirmationRequired
 from octx_sag.storage.home import Home
@@ -46,38 +47,70 @@ def with_confirmations(attempt: Callable[[Collection[str]], Result], confirmed: 
 
 
 @click.command()
-@click.argument("package", metavar="PKG")
+@click.argument("source")
+@range_option
+@signers_option
+@click.option("--expect-digest", metavar="DIGEST", help="Install only the Package with this digest.")
+@limit_option
 @rules_option
 @confirm_option
 @no_embed_option
 @with_home
-def install(home: Home, package: str, rules: str | None, confirm: tuple[str, ...], no_embed: bool) -> None:
-    """Validate a Package, install or upgrade its Asset, and index it.
+def install(
+    home: Home,
+    source: str,
+    version: str | None,
+    signers: str | None,
+    expect_digest: str | None,
+    limits: tuple[str, ...],
+    rules: str | None,
+    confirm: tuple[str, ...],
+    no_embed: bool,
+) -> None:
+    """Verify a Package, install or upgrade its Asset, and index it.
 
-    A lower version, a Release Conflict, an invalid structure and an invalid Package each need a confirmation.
-    Without a terminal the command prints its plan, changes nothing and exits 3.
+    SOURCE is a Package's file, directory or URL, or a feed. A lower version, a Release Conflict, another signer, a
+    name that is taken, an invalid structure and an invalid Package each need a confirmation. Without a terminal the
+    command prints its plan, changes nothing and exits 3.
 
     \b
         octx-sag install handbook-1.0.0.octx
+        octx-sag install https://docs.example.com/handbook --signers allowed_signers
     """
     from octx_sag.installation.install import import_octx
 
-    _print_result(
-        with_confirmations(
-            lambda given: import_octx(home, package, rules=rules, confirm=given, embed=not no_embed), confirm
+    with Home(home.path) as own, download_progress() as progress:
+        result = with_confirmations(
+            lambda given: import_octx(
+                own,
+                source,
+                rules=rules,
+                confirm=given,
+                embed=not no_embed,
+                version=version,
+                signers=signers,
+                expect_digest=expect_digest,
+                limits=parse_limits(limits),
+                progress=progress,
+            ),
+            confirm,
         )
-    )
+    emit(result.to_dict(), describe_result(result))
+    if home.project:
+        notify(f"The project {home.project} sees only its own Packages: use `octx-sag add`, or search with --no-project.")
 
 
 @click.command("list")
 @with_home
 def list_command(home: Home) -> None:
-    """List the Installations."""
+    """List the Installations: in a project its own, else yours."""
     from octx_sag.installation.catalog import list_installations
 
     installed = list_installations(home)
-    rows = [(each.name, each.release.version, each.state, each.asset_id, ", ".join(each.tags)) for each in installed]
+    rows = [(each.name, _version(each), each.state, each.asset_id, ", ".join(each.tags)) for each in installed]
     empty = "Nothing is installed. `octx-sag install PKG` adds a Package."
+    if home.project:
+        empty = f"The project {home.project} has no Installation. `octx-sag --no-project list` shows your own."
     text = columns(("NAME", "VERSION", "STATE", "ASSET", "TAGS"), rows, empty)
     emit({"installations": [each.to_dict() for each in installed]}, text)
 
@@ -98,6 +131,9 @@ def show(home: Home, asset: str) -> None:
         ("Derived from", f"{source['asset_id']} {source['version']}" if source else ""),
         ("Version", f"{release.version}, created {release.created_at}"),
         ("Digest", release.package_digest),
+        ("Source", release.source or ""),
+        ("Signed by", release.signer or ""),
+        ("Available", found.available_version or ""),
         ("Tags", ", ".join(found.tags)),
         ("State", _state(found)),
         ("Contents", f"{details.documents:,} documents, {found.chunks:,} chunks"),
@@ -136,7 +172,8 @@ def rollback(home: Home, asset: str, to: str | None, no_embed: bool) -> None:
     """
     from octx_sag.installation import install
 
-    _print_result(install.rollback(home, asset, to=to, embed=not no_embed))
+    result = install.rollback(home, asset, to=to, embed=not no_embed)
+    emit(result.to_dict(), describe_result(result))
 
 
 @click.command()
@@ -181,7 +218,7 @@ def label(home: Home, asset: str, name: str | None, tags: tuple[str, ...], untag
 
 @click.command()
 @click.argument("asset")
-@click.option("-o", "--output", required=True, metavar="FILE", help="The Package to write.")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The Package to write, or a folder for it.")
 @click.option("--derive", is_flag=True, help="Write a Derived Asset, with the local structure and vectors.")
 @click.option("--documents-only", is_flag=True, help="Leave out structure, vectors and extensions.")
 @rules_option
@@ -202,6 +239,37 @@ def export(home: Home, asset: str, output: str, derive: bool, documents_only: bo
     emit(result.to_dict(), "\n".join([*lines, *result.notes]))
 
 
+@click.command()
+@click.argument("asset", required=False)
+@click.option("--keep", type=click.IntRange(0), default=0, metavar="N", help="Spare each Asset's N highest old Releases.")
+@click.option("--release", "releases", multiple=True, metavar="RELEASE", help="Only this version or digest.")
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@with_home
+def prune(home: Home, asset: str | None, keep: int, releases: tuple[str, ...], dry_run: bool) -> None:
+    """Remove the kept Releases that serve nowhere, and give their space back.
+
+    History stays. So do both sides of a Release Conflict, unless --release names one.
+
+    \b
+        octx-sag prune --keep 1
+        octx-sag prune handbook --release 1.0.0
+    """
+    from octx_sag.installation import pruning
+
+    if releases and not asset:
+        raise click.UsageError("--release needs the ASSET that it belongs to.")
+    result = pruning.prune(home, asset, keep=keep, releases=releases, dry_run=dry_run)
+    verb = "Would remove" if dry_run else "Removed"
+    lines = [f"{verb} {each.name} {each.version}." for each in result.removed] or ["There is no old Release to remove."]
+    lines += [
+        f"Kept {each.name} {each.version}, a side of a Release Conflict. `--release {each.package_digest}` removes it."
+        for each in result.conflicts
+    ]
+    if result.freed:
+        lines.append(f"The home is {result.freed / 1e6:,.1f} MB smaller.")
+    emit(result.to_dict(), "\n".join(lines))
+
+
 def headline(action: str, name: str, version: str) -> str:
     """What an install did, in words."""
     return {
@@ -212,13 +280,20 @@ def headline(action: str, name: str, version: str) -> str:
     }[action]
 
 
-def _print_result(result: InstallResult) -> None:
+def describe_result(result: InstallResult) -> str:
+    """What an install or a rollback did, and the state that it left."""
+    signed = f", signed by {result.signer}" if result.signer else ""
     lines = [
-        f"{headline(result.action, result.name, result.version)} ({result.asset_id}).",
+        f"{headline(result.action, result.name, result.version)} ({result.asset_id}){signed}.",
         *(f"  {change}" for change in result.knowledge_changes),
         *result.notes,
     ]
-    emit(result.to_dict(), "\n".join([*lines, f"It is {_state(result)}."]))
+    return "\n".join([*lines, f"It is {_state(result)}."])
+
+
+def _version(installation: Installation) -> str:
+    available = f" ({installation.available_version} available)" if installation.available_version else ""
+    return installation.release.version + available
 
 
 def _state(subject: Installation | InstallResult) -> str:

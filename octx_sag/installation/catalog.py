@@ -10,7 +10,7 @@ from octx_sag.errors import NotFound, Refused
 from octx_sag.storage import enrichments, index, installations
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import HistoryEntry, Installation, Release
-from octx_sag.storage.packages import kept_path, open_kept
+from octx_sag.storage.packages import is_locked, kept_path, open_kept
 from octx_sag.storage.paging import page_end
 
 _LABEL_LIMIT = 200
@@ -23,6 +23,7 @@ class InstallationDetails:
     Attributes:
         embedded: The chunks that have a vector.
         extracted: The rebuilt chunks that a language model has read.
+        is_indexing: Whether a process is at work on it now. The state stays `indexing` after a kill.
     """
 
     installation: Installation
@@ -31,6 +32,7 @@ class InstallationDetails:
     embedded: int
     embedding_model: str | None
     extracted: int
+    is_indexing: bool
 
     @property
     def structure(self) -> str:
@@ -48,6 +50,7 @@ class InstallationDetails:
             "embedded": self.embedded,
             "embedding_model": self.embedding_model,
             "extracted": self.extracted,
+            "is_indexing": self.is_indexing,
         }
 
 
@@ -107,6 +110,7 @@ def describe_installation(home: Home, asset: str) -> InstallationDetails:
             enrichments.count_embedded(db, found.key, space) if space else 0,
             space.declaration["model"] if space else None,
             enrichments.count_extracted(db, found.key),
+            found.state in ("installed", "indexing") and is_locked(home, found.asset_id),
         )
 
 

@@ -130,7 +130,7 @@ def _is_package_here(location: StrPath) -> bool:
 def _check_digest(location: StrPath, found: str | None, expected: str | None) -> None:
     if expected is not None and found != expected:
         has = f"has the Package Digest {found}" if found else "is invalid, so it has no Package Digest"
-        raise Refused(f"{location} {has}, and {expected} was expected.", code="OCTX_DIGEST_UNEXPECTED")
+        raise Refused(f"{location} {has}, and {expected} was expected.", code="OCTX_PACKAGE_DIGEST_UNEXPECTED")
 
 
 def _with_files_beside(intake: Intake, how: Fetching) -> Intake:

@@ -148,8 +148,8 @@ def make_plan(
             f"({candidate.asset_id}) does not replace it: search would give the text of both. If it is meant to, "
             "remove the other first."
         )
-    if reason := signer_change(candidate, expected_signer):
-        confirmations["signer"] = reason
+    if other_signer := signer_change(candidate, expected_signer):
+        confirmations["signer"] = other_signer
     return Plan(action, candidate, current, confirmations, _notes(report))
 
 

@@ -64,7 +64,7 @@ def prune(
     with packages.using_reserve(home), packages.changing_packages(home):
         with home.read() as db:
             chosen = _of_asset(installations.in_any_project(db), asset)
-            gone = [project for project in pins.all_projects(db) if not _is_project(project)]
+            gone = [project for project in pins.all_projects(db) if not _is_in_use(home, project)]
             unpinned = [each for each in chosen if _is_unpinned(db, each, gone)]
             old, conflicts = _choose(db, chosen, unpinned, keep, releases)
         if not dry_run:
@@ -86,8 +86,9 @@ def _of_asset(everything: Sequence[Installation], asset: str | None) -> list[Ins
     return [each for each in present if each.asset_id == asset_id]
 
 
-def _is_project(project: str) -> bool:
-    return Path(project, "octx.toml").exists()
+def _is_in_use(home: Home, project: str) -> bool:
+    """Whether the project is still there, or is the stand-in of a command that is running."""
+    return Path(project, "octx.toml").exists() or packages.is_locked(home, packages.project_lock(project))
 
 
 def _is_unpinned(db: sqlite3.Connection, installation: Installation, gone: Collection[str]) -> bool:

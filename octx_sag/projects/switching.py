@@ -154,11 +154,10 @@ def changing(home: Home, options: Options, *, may_be_new: bool = False) -> Itera
     if not home.project:
         raise no_project(None)
     Models.configured(embed=False)  # a bad setting must change nothing
-    lock_name = f"project-{hashlib.sha256(os.fsencode(home.project)).hexdigest()[:16]}"
-    with ExitStack() as stack:
-        stack.enter_context(packages.locked(home, lock_name, "Waiting for another command in this project."))
-        # No project can have this path, since it is a file's.
-        stand_in = stack.enter_context(Home(home.path, project=home.project / LOCK_FILE))
+    # No project can have the stand-in's path, since it is a file's.
+    with Home(home.path, project=home.project / LOCK_FILE) as stand_in, ExitStack() as stack:
+        lock = packages.project_lock(project_key(stand_in.project))
+        stack.enter_context(packages.locked(home, lock, "Waiting for another command in this project."))
         before = read_project(home.project, may_be_new=may_be_new)
         stack.callback(_let_go, home, stand_in)
         yield Change(home, stand_in, options, before)

@@ -148,7 +148,9 @@ def by_asset_id(db: sqlite3.Connection, asset_id: str) -> Installation | None:
 
 def resolve(db: sqlite3.Connection, asset: str) -> Installation:
     """The Installation with this ID or name, chosen as by `choose_asset`."""
-    installed = all_installations(db)
+    installed, project = all_installations(db), db.execute("SELECT this_project()").fetchone()[0]
+    if project and not any(each.goes_by(asset) or each.asset_id == asset.lower() for each in installed):
+        raise NotFound(f"The project {project} has no Installation {asset!r}. With --no-project you see your own.")
     asset_id = choose_asset(installed, asset)
     return next(each for each in installed if each.asset_id == asset_id)
 
@@ -172,6 +174,13 @@ def choose_asset(installed: Sequence[Installation], asset: str) -> str:
             message = f"Several Installations are named {asset!r}. Use an ID: {', '.join(ids)}."
             raise NotFound(message, code="OCTX_SAG_AMBIGUOUS")
     raise NotFound(f"No Installation has the name or ID {asset!r}. `octx-sag list` shows them all.")
+
+
+def shared_for(db: sqlite3.Connection, package_digest: str) -> Installation | None:
+    """The Installation that projects share for this Release, if there is one."""
+    query = f"{_INSTALLATIONS} WHERE i.package_digest = ? AND role IN ('pinned', 'cached')"
+    row = db.execute(query, (package_digest,)).fetchone()
+    return _installation(row) if row else None
 
 
 def cached_keys(db: sqlite3.Connection, asset_id: str) -> list[int]:
@@ -319,4 +328,5 @@ def _installation(row: sqlite3.Row) -> Installation:
 def _release(row: sqlite3.Row) -> Release:
     fields = {name: row[name] for name in Release.__dataclass_fields__}
     fields |= {name: json.loads(row[name]) for name in _JSON_FIELDS}
-    return Release(**fields | {"has_vectors": bool(row["has_vectors"])})
+    fields["has_vectors"] = bool(row["has_vectors"])
+    return Release(**fields)

@@ -124,6 +124,26 @@ def _tidy(home: Home, staging: Path) -> None:
     settle(home)
 
 
+def project_lock(project: str) -> str:
+    """The name of the lock that a command holds while it changes this project."""
+    import hashlib
+
+    return f"project-{hashlib.sha256(project.encode()).hexdigest()[:16]}"
+
+
+def is_locked(home: Home, name: str) -> bool:
+    """Whether a living process holds one of the home's named locks."""
+    import filelock
+
+    try:
+        with filelock.FileLock(home.path / "locks" / f"{name}.lock", timeout=0):
+            return False
+    except filelock.Timeout:
+        return True
+    except OSError:  # the home is read-only
+        return False
+
+
 @contextmanager
 def locked(home: Home, name: str, waiting: str) -> Iterator[None]:
     """Hold one of the home's named locks. `waiting` is logged if another process has it."""
