@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from octx import ArchiveLimits
-    from octx_sag.skills.folders import SkillsOutcome
+    from octx_sag.skills.folders import SkillOutcome
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ProjectResult:
 
     project: str
     packages: list[PackageOutcome]
-    skills: "SkillsOutcome"
+    skills: "SkillOutcome"
     notes: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """What changed between two kept Releases of an Installation, each named by its version or its Package Digest."""
 
+from itertools import chain
 from typing import Any
 
-from octx import OctxPackage, diff_octx
+from octx import OctxPackage, diff_octx, is_id
 from octx_sag.errors import NotFound
 from octx_sag.installation.catalog import find_release, open_installed
 from octx_sag.knowledge.changes import knowledge_changes
@@ -34,22 +35,32 @@ def compare_document(
     old: str,
     new: str | None = None,
     *,
-    old_path: str | None = None,
-    document_id: str | None = None,
+    old_path: str | None = None
 ) -> str:
     """A unified diff of the Markdown file at `path`, which was at `old_path` if it moved.
 
-    With `document_id`, another document that has that path in one of the Releases counts as absent there.
+    `path` may be a document's ID instead, which tells a removed document from another that took its path.
 
     Raises:
         NotFound: Neither Release has it.
     """
-    old_path = old_path or path
     with open_installed(home, asset, old) as before, open_installed(home, asset, new) as after:
-        old_text, new_text = _markdown(before, old_path, document_id), _markdown(after, path, document_id)
+        if is_id(path):
+            old_path, new_path = _path_of(path, before, after), _path_of(path, after, before)
+        else:
+            old_path, new_path = old_path or path, path
+        old_text, new_text = _markdown(before, old_path), _markdown(after, new_path)
     if old_text is None and new_text is None:
         raise NotFound(f"Neither Release has a document at {path!r}.")
-    return diff_text(old_text or "", new_text or "", old_path, path)
+    return diff_text(old_text or "", new_text or "", old_path or new_path, new_path or old_path)
+
+
+def _path_of(document_id: str, package: OctxPackage, other: OctxPackage) -> str:
+    """The path of a document, or "". Files that differ from `other` are read first, since it is most likely there."""
+    shared = {(entry["path"], entry["sha256"]) for entry in other.manifest["files"]}
+    differing = [entry["path"] for entry in package.manifest["files"] if (entry["path"], entry["sha256"]) not in shared]
+    documents = chain(package.iter_documents(differing), package.iter_documents())
+    return next((document.path for document in documents if document.id == document_id), "")
 
 
 def _counted(changes: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -67,9 +78,5 @@ def _listed_once(documents: dict[str, list[dict[str, Any]]]) -> dict[str, list[d
     }
 
 
-def _markdown(package: OctxPackage, path: str, document_id: str | None) -> str | None:
-    if not (path.startswith("knowledge/") and path.endswith(".md") and path in package.files):
-        return None
-    if document_id and not any(each.id == document_id for each in package.iter_documents([path])):
-        return None
-    return package.read_payload(path).decode()
+def _markdown(package: OctxPackage, path: str) -> str | None:
+    return package.read_payload(path).decode() if path.startswith("knowledge/") and path in package.files else None
