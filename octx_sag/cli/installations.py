@@ -97,7 +97,9 @@ def install(
         )
     emit(result.to_dict(), describe_result(result))
     if home.project:
-        notify(f"The project {home.project} sees only its own Packages: use `octx-sag add`, or search with --no-project.")
+        notify(
+            f"The project {home.project} sees only its own Packages: use `octx-sag add`, or search with --no-project."
+        )
 
 
 @click.command("list")
@@ -191,11 +193,13 @@ def reindex(home: Home, asset: str) -> None:
 @click.argument("asset")
 @with_home
 def uninstall(home: Home, asset: str) -> None:
-    """Remove an Installation with its history and kept Packages."""
-    from octx_sag.installation import install
+    """Remove an Installation with its history and kept Packages, and erase its text from the home."""
+    from octx_sag.installation import install, removal
 
     gone = install.uninstall(home, asset)
-    emit({"action": "uninstalled", "asset_id": gone.asset_id}, f"Uninstalled {gone.name} {gone.release.version}.")
+    notes = removal.what_stays(home, gone.asset_id)
+    lines = [f"Uninstalled {gone.name} {gone.release.version}.", *notes]
+    emit({"action": "uninstalled", "asset_id": gone.asset_id, "notes": notes}, "\n".join(lines))
 
 
 @click.command()
@@ -241,7 +245,9 @@ def export(home: Home, asset: str, output: str, derive: bool, documents_only: bo
 
 @click.command()
 @click.argument("asset", required=False)
-@click.option("--keep", type=click.IntRange(0), default=0, metavar="N", help="Spare each Asset's N highest old Releases.")
+@click.option(
+    "--keep", type=click.IntRange(0), default=0, metavar="N", help="Spare each Asset's N highest old Releases."
+)
 @click.option("--release", "releases", multiple=True, metavar="RELEASE", help="Only this version or digest.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @with_home

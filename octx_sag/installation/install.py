@@ -5,7 +5,6 @@ or a kill leaves the old one serving. Vectors and extractions follow while the n
 """
 
 import filecmp
-import logging
 import sqlite3
 import tempfile
 from collections.abc import Callable, Collection, Sequence
@@ -35,8 +34,6 @@ from octx_sag.knowledge.changes import REVISIONS_PATH, KnowledgeChange, knowledg
 from octx_sag.storage import derived, installations, packages, pins
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation, Release, State
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -183,7 +180,7 @@ def reindex(home: Home, asset: str) -> Installation:
 def uninstall(home: Home, asset: str, *, expected_current: str | None = None) -> Installation:
     """Remove the Installation with its index, its history and its kept Packages, and return what it was.
 
-    Afterwards its text is in no file of the home, unless a project pins that Asset.
+    Afterwards its text is in no file of the home, but for what `removal.what_stays` names.
 
     Raises:
         NotFound: The Asset is not installed.
@@ -197,11 +194,7 @@ def uninstall(home: Home, asset: str, *, expected_current: str | None = None) ->
             require_own(installation)
             check_current(installation.release, expected_current)
             for each in installations.in_any_project(db):
-                if each.asset_id != installation.asset_id:
-                    continue
-                if projects := pins.projects_with(db, each.key):
-                    _log.warning("%s %s stays for %s.", each.name, each.release.version, ", ".join(projects))
-                else:
+                if each.asset_id == installation.asset_id and not pins.projects_with(db, each.key):
                     removal.hide(home, db, each)
         removal.purge(home)
     return installation

@@ -5,8 +5,9 @@ import logging
 import sqlite3
 from collections.abc import Sequence
 
-from octx_sag.storage import connections, derived, erasing, index, installations, packages, pins
+from octx_sag.storage import connections, copies, derived, erasing, index, installations, packages, pins
 from octx_sag.storage.home import Home
+from octx_sag.storage.ids import short_id
 from octx_sag.storage.installations import Installation
 
 _CACHED_WITH_VECTORS = 3  # for each Asset: enough to go back and forth between branches
@@ -36,6 +37,23 @@ def purge(home: Home) -> None:
         for key in hidden:
             _empty_in_small_steps(home, key)
         _delete(home, hidden)
+
+
+def what_stays(home: Home, asset_id: str) -> list[str]:
+    """A sentence on each thing that still holds text of an uninstalled Asset, and on how to remove it."""
+    with home.read() as db:
+        pinned = [each for each in installations.in_any_project(db) if each.asset_id == asset_id]
+        notes = [
+            f"The project {project} pins {each.release.version}. `octx-sag remove` there, then `prune`, erases it."
+            for each in pinned
+            for project in pins.projects_with(db, each.key)
+        ]
+        for window in map(short_id, copies.windows_from(db, asset_id)):
+            notes.append(
+                f"The source window {window} quotes it. `octx-sag source delete {window} --quotes` erases that."
+            )
+        notes += [f"Your carrier {name} was derived from it, and stays." for name in copies.carriers_from(db, asset_id)]
+    return notes
 
 
 def cache_unpinned(db: sqlite3.Connection) -> None:

@@ -62,6 +62,7 @@ def add(
         name = _name_for(before, given.source, offered)
         after = replace(before, dependencies=before.dependencies | {name: _merged(before.dependencies.get(name), given)})
         if after.fits(name):
+            check_offer(opened, opened.newest(after.dependencies[name].version), after.locked[name])
             return change.commit(after, granted=given.skills)
         earlier = {name: _earlier_file(change, name, stack)}
         after = _choose(change, after, name, opened)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from octx import ArchiveLimits
-    from octx_sag.skills.folders import SkillOutcome
+    from octx_sag.skills.changes import SkillOutcome
 
 
 @dataclass(frozen=True)

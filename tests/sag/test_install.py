@@ -211,7 +211,7 @@ def test_uninstall_leaves_nothing_of_the_asset_and_all_of_another(home, publishe
 
 def test_a_shared_name_is_refused_until_a_label_tells_them_apart(home, publisher, tmp_path):
     first = import_octx(home, publisher.release())
-    second = import_octx(home, Publisher(tmp_path / "other").release())
+    second = import_octx(home, Publisher(tmp_path / "other").release(), confirm=["name"])
     with pytest.raises(NotFound, match=first.asset_id):
         catalog.get_installation(home, "handbook")
     catalog.label(home, first.asset_id, name="first")

@@ -182,7 +182,7 @@ def test_a_recovery_says_what_it_leaves_out_before_and_after(home, publisher):
 
 def test_each_side_of_a_diff_is_judged_by_its_own_rules(home, publisher):
     # Only `core` accepts two entities with one name and type, and only `sag` a chunk without an event.
-    twins = {page: [(page, "Voss")] for page in PAGES}
+    twins = {page: [(("entity", page), "Voss")] for page in PAGES}
     import_octx(home, publisher.release(facts=twins, rules="core"), rules="core")
     import_octx(home, publisher.release(version="1.1.0", facts={"heron.md": [(1, "Heron")]}, rules="sag"), rules="sag")
     diff = compare_releases(home, "handbook", "1.0.0")

@@ -344,6 +344,10 @@ def test_a_broken_sync_leaves_all_old_or_all_new_and_the_next_finishes(tmp_path,
             editing.add(home, feed.path)
             feed.push("1.1.0", "Forty days.")
         editing.update(ci)
+    # With the new Releases in the cache, far fewer writes are left to break than with their downloads.
+    with Home(start / "home", project=shutil.copytree(start / "app", tmp_path / "other")) as other:
+        syncing.sync(other)
+        editing.remove(other, "handbook")
     seen = set()
     for folder in broken_runs(start, _sync, fault, monkeypatch):
         with Home(folder / "home", project=start / "app") as home:
