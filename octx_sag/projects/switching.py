@@ -5,11 +5,9 @@ its pins to the real one. So a reader sees all the old Releases or all the new, 
 finds the Installations there.
 """
 
-import hashlib
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from sqlite3 import OperationalError
 
@@ -67,7 +65,12 @@ class Change:
                 f"forbids fetching it from {locked.source}.",
                 code="OCTX_SAG_NOT_CACHED",
             )
-        with how.open(location) as source, take_fetched(source, release, how) as intake:
+        with how.open(location) as source, ExitStack() as stack:
+            try:
+                intake = stack.enter_context(take_fetched(source, release, how))
+            except octx.ReleaseNotFoundError as error:
+                message = f"{LOCK_FILE} pins {name} {locked.version}, which its source has dropped: {error}"
+                raise Refused(message, code=error.code) from None
             if locked.signer not in (None, signer := intake.candidate.signer):
                 raise Refused(
                     f"{LOCK_FILE} says that {locked.signer} signed {name} {locked.version}, but at {locked.source} it "
