@@ -104,6 +104,7 @@ def test_an_example_stays_as_it_is(page):
         ('--8<-- ".env"', "../.env is hidden"),
         ('--8<-- "https://a.example/x.md"', "never fetched"),
         ("{{#include /etc/hostname}}", "only a relative path"),
+        ("{{#include ../../../a.txt}}", "in no git repository"),
         ("{{#include five.txt:9}}", "has 5 lines"),
         ("{{#include main.rs:gone}}", "no section 'gone'"),
         ("{{#include wide.txt}}", "not UTF-8"),
@@ -135,7 +136,7 @@ def test_missing_content_is_reported_at_its_line(directive, cause):
 )
 def test_snippets_are_found_under_the_sites_base_path(options, file):
     files = {"../mkdocs.yml": f"markdown_extensions:\n{options}\n", "../a.txt": "wrong", file: "right"}
-    assert expand('--8<-- "a.txt"', files) == (b"right", [file], [])
+    assert expand('--8<-- "a.txt"', files)[:2] == (b"right", [file])
 
 
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
@@ -150,6 +151,11 @@ def test_a_nested_include_counts_from_its_own_file_and_a_cycle_stops():
     assert expanded.raw == b"\nA B {{#include a.md}}"
     assert expanded.used == ["a/a.md", "a/b.md"]
     assert expanded.missing == [(2, "{{#include a.md}} in a/b.md is not expanded: a/a.md would include itself")]
+
+
+def test_each_line_is_traced_to_its_line_in_the_source():
+    expanded = expand("a\n{{#include five.txt::3}}\nb\n{{#include five.txt:4:}}\nc")
+    assert [expanded.source_line(line) for line in range(1, 9)] == [1, 2, 2, 2, 3, 4, 4, 5]
 
 
 def test_depth_is_bounded():

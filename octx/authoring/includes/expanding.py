@@ -46,11 +46,21 @@ class Expanded(NamedTuple):
 
     Attributes:
         used: The other files that gave it text, by name.
+        growth: The line of each expanded directive in the source, and the lines that the page gained there.
     """
 
     raw: bytes
     used: Sequence[str] = ()
     missing: Sequence[Missing] = ()
+    growth: Sequence[tuple[int, int]] = ()
+
+    def source_line(self, line: int) -> int:
+        """Where a line of the expanded page is in the source. An included line has that of its directive."""
+        for directive_line, gained in self.growth:
+            if line <= directive_line:
+                break
+            line = max(directive_line, line - gained)
+        return line
 
 
 class _Directive(NamedTuple):
@@ -115,6 +125,7 @@ class Includes:
         line, counted = 1, 0
         used: set[str] = set()
         missing: list[Missing] = []
+        growth: list[tuple[int, int]] = []
         for directive in _directives(body, dialects, Place(self._sources, name, name, None)):
             start, outcome = body_start + directive.start, _Outcome(allowances)
             try:
@@ -127,7 +138,8 @@ class Includes:
             if text is not None:
                 parts += [raw[copied:start], text.replace(b"\n", line_end)]
                 copied = body_start + directive.end
-        return Expanded(b"".join([*parts, raw[copied:]]) if parts else raw, sorted(used - {name}), missing)
+                growth.append((line, text.count(b"\n") - whole.count(b"\n", start, copied)))
+        return Expanded(b"".join([*parts, raw[copied:]]) if parts else raw, sorted(used - {name}), missing, growth)
 
 
 def _dialects_in(text: bytes) -> list[Dialect]:

@@ -51,10 +51,12 @@ class Sources:
             raise Unreadable("a URL is never fetched")
         if re.match(r"[/\\~]|[A-Za-z]:[/\\]", path) or not path.isprintable():
             raise Unreadable("only a relative path can be included")
-        for folder in folders:
-            name = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
+        names = [posixpath.normpath(posixpath.join(folder, path.replace("\\", "/"))) for folder in folders]
+        for name in names:
             if (lines := self.lines(name)) is not None:
                 return name, lines
+        if any(name.split("/").count("..") > len(self.above) for name in names[:1]):
+            raise Unreadable(f"{path} is outside the source, and in no git repository with it")
         raise Unreadable(f"{path} was not found")
 
     def lines(self, name: str) -> list[bytes] | None:
