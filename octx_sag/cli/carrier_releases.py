@@ -101,23 +101,28 @@ def releases(home: Home, name: str) -> None:
 @yes_option
 @with_home
 def materialize(home: Home, name: str, destination: str, dry_run: bool, yes: bool, **options: Any) -> None:
-    """Write a skill to FOLDER/<name>/, or a prompt to FOLDER/<name>.md. Nothing is overwritten or run."""
+    """Write a skill to FOLDER/<name>/, or a prompt to FOLDER/<name>.md. Nothing is run.
+
+    Another version of it is replaced, unless someone has edited it.
+    """
     from octx_sag.workflows.materializing import materialize_carrier
 
     found = materialize_carrier(home, name, destination, dry_run=True, **options)
-    shown = f"{found.text}\n{_files(found, 'Would write')}"
+    shown = f"{found.diff or found.text}\n{_files(found, 'Would write')}"
     if dry_run:
         emit(found.to_dict(), shown)
         return
     confirm_shown(shown, "An assistant will follow this text. Write it?", yes or found.origin == "local")
     result = materialize_carrier(home, name, destination, expected=found.token, **options)
-    emit(result.to_dict(), _files(result, "Wrote" if result.written else "Already there:"))
+    text = _files(result, "Wrote" if result.written else "Already there:")
+    emit(result.to_dict(), f"{result.diff}\n{text}".lstrip())
 
 
 def _files(found: "Materialization", verb: str) -> str:
     version = found.release or f"version {found.carrier_version}"
     files = (f"  {each.path} ({each.size} bytes{', executable' * each.executable})" for each in found.files)
-    return "\n".join([f"{verb} {found.name} {version}: {found.path}", *files])
+    changes = [f"  {what}: {path}" for path, what in found.changes.items()]
+    return "\n".join([f"{verb} {found.name} {version}: {found.path}", *(changes or files)])
 
 
 @click.command()
@@ -143,11 +148,14 @@ def inspect(home: Home, asset: str) -> None:
 @with_home
 def derive(home: Home, asset: str, name: str | None) -> None:
     """Copy an installed carrier into this home, to edit it and publish it as a Derived Asset."""
-    from octx_sag.workflows.deriving import derive_carrier
+    from octx_sag.workflows.deriving import derive_carrier, not_derived
 
     version = derive_carrier(home, asset, name=name)
+    lost = not_derived(home, asset)
+    advice = " Its items are candidates: retain each before you publish." if version.pins else ""
     lines = [
-        f"Made the carrier {version.name}. Its items are candidates: retain each before you publish.",
+        f"Made the carrier {version.name}.{advice}",
         *(f"  {short_id(pin.knowledge_id)} {pin.title!r}" for pin in version.pins),
+        *(f"not kept: {each}" for each in lost),
     ]
-    emit(version.to_dict(), "\n".join(lines))
+    emit(version.to_dict() | {"not_kept": lost}, "\n".join(lines))

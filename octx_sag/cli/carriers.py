@@ -9,7 +9,7 @@ from octx_sag.cli.carrier_releases import derive, inspect, materialize, publish,
 from octx_sag.cli.common import emit, notify, with_home
 from octx_sag.cli.confirming import confirm_shown
 from octx_sag.cli.editing import editor
-from octx_sag.cli.options import together, yes_option
+from octx_sag.cli.options import together, version_option, yes_option
 from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
@@ -54,6 +54,7 @@ def create(home: Home, name: str, kind: "Kind", source: str | None, dry_run: boo
 
     \b
     octx-sag carrier create retries --topic HTTP --description "Retry failed calls. Use when writing a client."
+    octx-sag carrier create pdf --from skills/pdf    # with no items, the skill is adopted as it is
     """
     from octx_sag.workflows.carriers import create_carrier, preview_new_carrier
 
@@ -85,20 +86,29 @@ def preview(home: Home, name: str, source: str | None, **options: Any) -> None:
 @_change_options
 @click.option("--edit", is_flag=True, help="Change the manual text in your editor first.")
 @click.option("--expect", metavar="TOKEN", help="Save only if nothing has changed since the preview that gave it.")
+@version_option
 @yes_option
 @with_home
-def save(home: Home, name: str, source: str | None, edit: bool, expect: str | None, yes: bool, **options: Any) -> None:
+def save(
+    home: Home,
+    name: str,
+    source: str | None,
+    edit: bool,
+    expect: str | None,
+    expect_version: int | None,
+    yes: bool,
+    **options: Any,
+) -> None:
     """Save the next version: the knowledge as it is now, with manual text and assets left alone."""
     from octx_sag.workflows.carriers import get_version, preview_carrier, save_carrier
-    from octx_sag.workflows.writes import check_version
 
     baseline = get_version(home, name)
     change, read_from = _change(baseline.name, baseline.kind, source, options)
     with editor(home, ".md") as open_editor:
         if edit:
             change, read_from = _edited(home, baseline, change, open_editor), None
-        found = preview_carrier(home, name, change)
-        check_version(f"The carrier {baseline.name!r}", baseline.number, found.baseline or 0)
+        version = baseline.number if expect_version is None else expect_version
+        found = preview_carrier(home, name, change, expected_version=version)
         if found.changed and not expect:
             confirm_shown(_describe(found), "Save it?", yes)
         _report(save_carrier(home, name, change, expected=expect or found.token, read_from=read_from), found)
@@ -168,6 +178,32 @@ def reminders(home: Home, name: str | None) -> None:
     emit({"carriers": [each.to_dict() for each in found]}, "\n".join(lines) or "There are no carriers.")
 
 
+@carrier.command()
+@click.argument("version")
+@click.option("--where", default="", help="The project, assistant or task that used it.")
+@click.option("--note", default="", help="How it went. It stays in this home.")
+@with_home
+def used(home: Home, version: str, where: str, note: str) -> None:
+    """Record that a VERSION was used: CARRIER@NUMBER, or CARRIER for the newest."""
+    from octx_sag.workflows.uses import record_use
+
+    use = record_use(home, version, where=where, note=note)
+    emit(use.to_dict(), f"Recorded a use of version {use.number}.")
+
+
+@carrier.command()
+@click.argument("name", metavar="CARRIER")
+@with_home
+def uses(home: Home, name: str) -> None:
+    """List where a carrier's versions were written to disk, or reported as used."""
+    from octx_sag.workflows.uses import list_uses
+
+    found = list_uses(home, name)
+    rows = [(each.number, each.used_at, each.actor, each.how, each.where or "-", each.note) for each in found]
+    table = columns(("VERSION", "TIME", "BY", "HOW", "WHERE", "NOTE"), rows, "No use is recorded.")
+    emit({"uses": [each.to_dict() for each in found]}, table)
+
+
 def _change(name: str, kind: "Kind", source: str | None, options: dict[str, Any]) -> tuple["CarrierChange", str | None]:
     """The change that the options ask for, and the path that its files came from."""
     from octx_sag.knowledge.carriers import CarrierChange
@@ -209,7 +245,8 @@ def _changes(found: "CarrierPreview") -> list[str]:
         *(f"  added     {_pin(pin)}" for pin in found.added),
         *(f"  replaced  {_pin(each.new)} ({_before(each)})" for each in found.replaced),
         *(f"  removed   {_pin(pin)}" for pin in found.removed),
-        *(f"  kept      {_pin(pin)}" for pin in found.kept),
+        *(f"  kept      {_pin(pin)}" for pin in found.kept if pin not in found.retied),
+        *(f"  retied    {_pin(pin)} (its entities or relations changed)" for pin in found.retied),
         *(f"  {change:9} {path}" for path, change in found.file_changes.items()),
         *(f"warning: {warning}" for warning in found.warnings),
     ]

@@ -7,7 +7,7 @@ import click
 
 from octx.terminal import printable
 from octx_sag.cli.common import notify, wants_json, with_home
-from octx_sag.cli.editing import edit_content, editor
+from octx_sag.cli.editing import asked_reason, edit_content, editor
 from octx_sag.cli.knowledge import describe_item, describe_source
 from octx_sag.errors import NotFound, Refused
 from octx_sag.storage.home import Home
@@ -60,7 +60,7 @@ def _review_one(home: Home, draft_id: str, edit: Callable[[bytes], bytes]) -> bo
                 content = edit_content(edit, content_text(content))
                 _say(page(content))
             elif choice == "i":
-                ignore_draft(home, draft_id, expected_version=found.draft.version)
+                ignore_draft(home, draft_id, expected_version=found.draft.version, reason=asked_reason(""))
             else:
                 _guided_approval(home, found, content, {"s": "save_new", "m": "merge", "u": "update"}[choice])
         except (NotFound, Refused) as error:
@@ -91,6 +91,7 @@ def _guided_approval(home: Home, found: "DraftReview", content: "Content", actio
         content=content,
         accept_relations=accept,
         drop_relations=drop,
+        reason=asked_reason(""),
     )
     _say(describe_approval(approval))
 
@@ -98,11 +99,11 @@ def _guided_approval(home: Home, found: "DraftReview", content: "Content", actio
 def ask_about_relations(
     found: "DraftReview", accepted: Sequence[int], dropped: Sequence[int]
 ) -> tuple[list[int], list[int]]:
-    """The relations to accept and to drop, once the person has decided on each causal one."""
+    """The relations to accept and to drop, once the person has decided on each that needs it."""
     accept, drop = list(accepted), list(dropped)
     for relation in found.relations:
         if relation.needs_decision and relation.index not in accept + drop:
-            agreed = click.confirm(printable(f"Make the causal relation {relation}?"))
+            agreed = click.confirm(printable(f"Make the relation {relation}?"))
             (accept if agreed else drop).append(relation.index)
     return accept, drop
 
@@ -117,13 +118,13 @@ def describe_draft(found: "DraftReview") -> str:
     shown, proposal = found.draft, found.draft.bundle.resolution_proposal
     parts: dict[str, list[str]] = {
         "Sources (private)": [describe_source(source) for source in shown.bundle.sources()],
-        "Relations": [f"{each}{' (causal: needs your decision)' * each.needs_decision}" for each in found.relations],
+        "Relations": [f"{each}{' (needs your decision)' * each.needs_decision}" for each in found.relations],
         "Similar items": [f"{short_id(item.knowledge_id)} {item.title!r} ({item.status})" for item in found.similar],
         "Warnings": shown.warnings,
     }
     if proposal:
         advice = [f"{kind}: {note}" for kind, notes in proposal.change_summary for note in notes]
-        based = f" of version {proposal.expected_target_version}" if proposal.target_item_id else ""
+        based = f" of version {proposal.expected_target_version}" if proposal.expected_target_version else ""
         parts[f"The assistant proposes: {proposal.action}{based}"] = [proposal.reason, *advice]
     if target := found.target:
         title = f"Against {short_id(target.knowledge_id)} {target.title!r}, now at version {target.version}"

@@ -8,7 +8,7 @@ import click
 
 from octx_sag.cli.common import emit, is_interactive, notify, with_home
 from octx_sag.cli.draft_review import ask_about_relations, describe_approval, describe_draft, review
-from octx_sag.cli.editing import edit_content, editor, read_content
+from octx_sag.cli.editing import asked_reason, edit_content, editor, read_content
 from octx_sag.cli.knowledge import describe_item
 from octx_sag.cli.options import EXISTING_FILE, paging_options, reason_option, together, version_option
 from octx_sag.cli.tables import columns
@@ -98,7 +98,12 @@ _approval_options = together(
     click.option("--edit", is_flag=True, help="Change the content in your editor first."),
     click.option("--file", type=EXISTING_FILE, help="Store this YAML or JSON content in place of the draft's."),
     click.option(
-        "--accept-relation", "accept_relations", type=int, multiple=True, metavar="N", help="Make a causal one."
+        "--accept-relation",
+        "accept_relations",
+        type=int,
+        multiple=True,
+        metavar="N",
+        help="Make a causal or superseding one.",
     ),
     click.option("--drop-relation", "drop_relations", type=int, multiple=True, metavar="N", help="Leave it out."),
     reason_option,
@@ -118,7 +123,7 @@ def approve(home: Home, draft_id: str | None, batch: str | None, reason: str, **
     if draft_id and not batch:
         _approve(home, draft_id, "save_new", reason=reason, **options)
     elif batch and not draft_id and not any(options.values()):
-        result = approve_batch(home, batch, reason=reason)
+        result = approve_batch(home, batch, reason=asked_reason(reason))
         lines = [describe_item(approval.item) for approval in result.approved]
         lines += ["These need a review of their own:", _table(result.left)] if result.left else []
         emit(result.to_dict(), "\n".join(lines) or "The batch has no pending drafts.")
@@ -166,8 +171,23 @@ def ignore(home: Home, draft_id: str, reason: str, expect_version: int | None) -
     from octx_sag.workflows.review import ignore_draft
 
     version = get_draft(home, draft_id).version if expect_version is None else expect_version
-    result = ignore_draft(home, draft_id, expected_version=version, reason=reason)
-    emit(result.to_dict(), f"Ignored {result.title!r}.")
+    result = ignore_draft(home, draft_id, expected_version=version, reason=asked_reason(reason))
+    emit(result.to_dict(), f"Ignored {result.title!r}. To take that back: draft reopen {short_id(result.draft_id)}")
+
+
+@draft.command()
+@click.argument("draft_id", metavar="DRAFT")
+@reason_option
+@version_option
+@with_home
+def reopen(home: Home, draft_id: str, reason: str, expect_version: int | None) -> None:
+    """Make an ignored draft pending again."""
+    from octx_sag.workflows.drafts import get_draft
+    from octx_sag.workflows.review import reopen_draft
+
+    version = get_draft(home, draft_id).version if expect_version is None else expect_version
+    result = reopen_draft(home, draft_id, expected_version=version, reason=reason)
+    emit(result.to_dict(), f"{result.title!r} is pending again.")
 
 
 def _approve(
@@ -205,7 +225,7 @@ def _approve(
             content=edit_content(open_editor, content_text(content)) if edit else content,
             accept_relations=accept_relations,
             drop_relations=drop_relations,
-            reason=reason,
+            reason=asked_reason(reason),
         )
     changes = "" if action == "save_new" else f"{diff_revisions(home, approval.item.knowledge_id)}\n"
     emit(approval.to_dict(), changes + describe_approval(approval))
@@ -214,7 +234,9 @@ def _approve(
 def _reviewed_version(found: "DraftReview") -> int | None:
     """The target's version that the assistant saw, if it proposed this target. Otherwise the present one."""
     proposal, target = found.draft.bundle.resolution_proposal, found.target
-    if not (target and proposal and proposal.target_item_id == target.knowledge_id):
+    if not (
+        target and proposal and proposal.expected_target_version and proposal.target_item_id == target.knowledge_id
+    ):
         return target.version if target else None
     if found.draft.status == "pending" and proposal.expected_target_version != target.version:
         notify(f"The proposal is stale. Read draft show, and to go ahead add --expect-target-version {target.version}")

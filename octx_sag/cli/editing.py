@@ -65,3 +65,10 @@ def edit_content(edit: Callable[[bytes], bytes], text: str) -> "Content":
                 raise
             notify(error.message)
             click.confirm("Edit again?", default=True, abort=True)
+
+
+def asked_reason(given: str) -> str:
+    """The reason for a decision: the one `given`, else what a person at a terminal answers. It may be empty."""
+    if given or not is_interactive():
+        return given
+    return str(click.prompt("Reason (Enter for none)", default="", show_default=False, err=True)).strip()

@@ -66,7 +66,7 @@ def run(home: Home, name: str, yes: bool) -> None:
 @_evaluation_argument
 @with_home
 def cancel(home: Home, name: str) -> None:
-    """Stop a running evaluation before its next call."""
+    """Stop a running evaluation before its next call, or drop a previewed one."""
     from octx_sag.workflows.evaluation import cancel_evaluation
 
     ended = cancel_evaluation(home, name)
@@ -75,14 +75,15 @@ def cancel(home: Home, name: str) -> None:
 
 @evaluation.command("list")
 @click.argument("carrier", required=False)
+@click.option("--number", type=click.IntRange(1, 10**9), metavar="N", help="Only those with this version of CARRIER.")
 @paging_options
 @with_home
-def list_command(home: Home, carrier: str | None, limit: int, offset: int) -> None:
+def list_command(home: Home, carrier: str | None, number: int | None, limit: int, offset: int) -> None:
     """List the evaluations that were started, newest first."""
     from octx_sag.workflows.evaluation import list_evaluations
 
     emit_page(
-        list_evaluations(home, carrier, limit=limit, offset=offset),
+        list_evaluations(home, carrier, number=number, limit=limit, offset=offset),
         ("ID", "STATE", "BASELINE", "CANDIDATE", "MODEL", "VERDICT"),
         lambda e: (short_id(e.evaluation_id), e.state, e.plan.baseline, e.plan.candidate, e.plan.model, _verdict(e)),
         "No evaluations found.",
@@ -137,16 +138,25 @@ def adopt(home: Home, version: str, decline: bool, cited: str | None, reason: st
 @click.argument("carrier")
 @with_home
 def status(home: Home, carrier: str) -> None:
-    """Show which of a carrier's versions are saved, evaluated, adopted and published."""
+    """Show which of a carrier's versions are saved, used, evaluated, adopted and published."""
     from octx_sag.workflows.adoption import carrier_facts
 
     def row(facts: "VersionFacts") -> tuple[object, ...]:
         evaluated = ", ".join(f"{_verdict(each)} against {each.plan.baseline}" for each in facts.evaluations)
         adopted = ("yes" if facts.adoptions[-1].adopted else "declined") if facts.adoptions else "-"
-        return facts.number, facts.saved_at, adopted, ", ".join(facts.published) or "-", evaluated or "-"
+        return (
+            facts.number,
+            facts.saved_at,
+            len(facts.uses) or "-",
+            adopted,
+            ", ".join(facts.published) or "-",
+            evaluated or "-",
+        )
 
     found = carrier_facts(home, carrier)
-    table = columns(("VERSION", "SAVED", "ADOPTED", "PUBLISHED", "EVALUATED"), list(map(row, found.versions)), "")
+    table = columns(
+        ("VERSION", "SAVED", "USES", "ADOPTED", "PUBLISHED", "EVALUATED"), list(map(row, found.versions)), ""
+    )
     emit(found.to_dict(), "\n".join([table, *found.unreadable]))
 
 
@@ -156,10 +166,11 @@ def _verdict(found: "Evaluation") -> str:
 
 def _describe(found: "Evaluation") -> str:
     name, plan, result = short_id(found.evaluation_id), found.plan, found.result
+    waiting = f" Answered: {found.answered}." if found.state == "running" else ""
     lines = [
         f"Evaluation {name}: {found.state}. {found.detail}".rstrip(),
         f"{plan.candidate} against {plan.baseline}, with {plan.model}. "
-        f"Samples: {len(plan.samples)}. Calls: {found.calls}, of which sent: {found.sent}.",
+        f"Samples: {len(plan.samples)}. Calls: {found.calls}, of which sent: {found.sent}.{waiting}",
     ]
     if found.state == "previewed":
         lines.append(f"Until {found.lapses_at}, start it with: evaluation run {name}")

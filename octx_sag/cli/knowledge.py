@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from octx_sag.cli.common import emit, with_home
-from octx_sag.cli.editing import edit_content, editor, read_content
+from octx_sag.cli.editing import asked_reason, edit_content, editor, read_content
 from octx_sag.cli.options import EXISTING_FILE, paging_options, reason_option, together, version_option
 from octx_sag.cli.tables import columns
 from octx_sag.storage.home import Home
@@ -13,11 +13,12 @@ from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
     from octx_sag.knowledge.content import EvidenceSource
-    from octx_sag.knowledge.items import Item, Relation
+    from octx_sag.knowledge.items import Item, ItemSummary, Relation
 
 # Spelled out so that --help loads no models. A test holds it to the forms.
 KINDS = "concept procedure comparison mechanism structure claim_evidence question decision event expression statements"
 _KIND = click.Choice(KINDS.split())
+_STALE = "It is stale: it names an entity that has been corrected since. See octx-sag entity apply."
 _retain_option = click.option("--retain", is_flag=True, help="Retain the revision at once.")
 _file_option = click.option("--file", type=EXISTING_FILE, help="Take the content from YAML or JSON, not the editor.")
 
@@ -35,6 +36,7 @@ _filters = together(
     click.option("--kind", type=_KIND),
     click.option("--topic"),
     click.option("--tag", "tags", multiple=True, help="With this tag, or one nested under it."),
+    click.option("--stale", is_flag=True, help="Only those that name an entity that has been corrected since."),
 )
 
 
@@ -61,7 +63,7 @@ def _list(home: Home, query: str, filters: dict[str, Any]) -> None:
     from octx_sag.workflows.items import list_items
 
     page = list_items(home, query, **filters)
-    rows = [(short_id(i.knowledge_id), i.version, i.status, i.kind, i.topic or "-", i.title) for i in page.items]
+    rows = [(short_id(i.knowledge_id), i.version, _status(i), i.kind, i.topic or "-", i.title) for i in page.items]
     header = ("ID", "VERSION", "STATUS", "KIND", "TOPIC", "TITLE")
     emit(page.to_dict(), columns(header, rows, "No items found.", page.next_offset))
 
@@ -82,7 +84,8 @@ def show(home: Home, item: str, revision: int | None, as_yaml: bool) -> None:
         found, relations = get_item(home, item), list_relations(home, item)
         shown = found.head if revision is None else get_revision(home, item, revision)
     lines = [
-        f"{found.knowledge_id}, version {found.version}. Revision {shown.number} of {found.revision}: {shown.status}.",
+        f"{found.knowledge_id}, version {found.version}. Revision {shown.number}: {shown.status}.",
+        *([_STALE] if found.stale else []),
         f"Topic: {found.topic or 'none'}. Tags: {', '.join(found.tags) or 'none'}.\n",
         page(shown.content),
         *(["\nSources (private):"] if shown.grounding.evidence else []),
@@ -113,13 +116,14 @@ def describe_source(source: "EvidenceSource") -> str:
 @_retain_option
 @reason_option
 @with_home
-def add(home: Home, kind: str, file: str | None, **options: Any) -> None:
+def add(home: Home, kind: str, file: str | None, retain: bool, reason: str, **options: Any) -> None:
     """Write a new item in your editor."""
     from octx_sag.knowledge.editable import blank_text
     from octx_sag.workflows.items import create_item
 
     with editor(home, ".yaml") as edit:
-        _report(create_item(home, read_content(file) if file else edit_content(edit, blank_text(kind)), **options))
+        content = read_content(file) if file else edit_content(edit, blank_text(kind))
+        _report(create_item(home, content, retain=retain, reason=asked_reason(reason) if retain else reason, **options))
 
 
 @knowledge.command("edit")
@@ -129,7 +133,9 @@ def add(home: Home, kind: str, file: str | None, **options: Any) -> None:
 @reason_option
 @version_option
 @with_home
-def edit_command(home: Home, item: str, file: str | None, expect_version: int | None, **options: Any) -> None:
+def edit_command(
+    home: Home, item: str, file: str | None, expect_version: int | None, retain: bool, reason: str
+) -> None:
     """Revise an item in your editor. The new revision awaits a decision, unless you --retain it."""
     from octx_sag.knowledge.diffs import diff_content
     from octx_sag.knowledge.editable import content_text
@@ -139,27 +145,51 @@ def edit_command(home: Home, item: str, file: str | None, expect_version: int | 
     with editor(home, ".yaml") as edit:
         content = read_content(file) if file else edit_content(edit, content_text(before.head.content))
         version = before.version if expect_version is None else expect_version
-        after = revise_item(home, before.knowledge_id, content, expected_version=version, **options)
+        reason = asked_reason(reason) if retain else reason
+        after = revise_item(home, before.knowledge_id, content, expected_version=version, retain=retain, reason=reason)
     _report(after, f"{diff_content(before.head.content, content, 'before', 'after')}\n")
 
 
 def _decision_command(verdict: Any, summary: str) -> None:
     @knowledge.command(verdict, help=summary)
     @click.argument("item")
-    @click.option("--revision", type=int, help="The revision's number. Default: the newest.")
+    @click.option("--revision", type=int, help="The revision's number. Default: the item's head.")
     @reason_option
     @version_option
     @with_home
-    def decide(home: Home, item: str, expect_version: int | None, **options: Any) -> None:
-        from octx_sag.workflows.items import decide_revision
+    def decide(home: Home, item: str, revision: int | None, reason: str, expect_version: int | None) -> None:
+        from octx_sag.workflows.items import decide_revision, get_item
 
-        decided = decide_revision(home, item, verdict, expected_version=_version(home, item, expect_version), **options)
-        number = options["revision"] or decided.revision
-        _report(decided, f"Revision {number} is {verdict}ed.\n" if number != decided.revision else "")
+        before = get_item(home, item)
+        number = before.revision if revision is None else revision
+        version = before.version if expect_version is None else expect_version
+        after = decide_revision(
+            home, item, verdict, expected_version=version, revision=number, reason=asked_reason(reason)
+        )
+        note = f"Revision {number} is {verdict}ed, and revision {after.revision} stands for the item.\n"
+        _report(after, note if number != after.revision else "")
 
 
 _decision_command("retain", "Keep one exact revision, so that carriers and assistants can use it.")
-_decision_command("discard", "Set one exact revision aside. Nothing is deleted.")
+_decision_command(
+    "discard",
+    "Set one exact revision aside. Nothing is deleted.\n\n"
+    "If it is a candidate and an earlier revision is retained, that one stays in use.",
+)
+
+
+@knowledge.command()
+@click.argument("item")
+@click.option("--revision", type=int, help="The revision's number. Default: the one last decided on.")
+@reason_option
+@version_option
+@with_home
+def undo(home: Home, item: str, revision: int | None, reason: str, expect_version: int | None) -> None:
+    """Take back the last retain or discard."""
+    from octx_sag.workflows.items import undo_decision
+
+    version = _version(home, item, expect_version)
+    _report(undo_decision(home, item, expected_version=version, revision=revision, reason=reason))
 
 
 @knowledge.command()
@@ -215,7 +245,7 @@ def history(home: Home, item: str) -> None:
 @click.argument("new", type=int, required=False)
 @with_home
 def diff(home: Home, item: str, old: int | None, new: int | None) -> None:
-    """Compare two revisions by number. Default: the newest with the one before."""
+    """Compare two revisions by number. Default: the head with the one that it was made from."""
     from octx_sag.workflows.items import diff_revisions
 
     found = diff_revisions(home, item, old, new)
@@ -268,6 +298,10 @@ def describe_item(item: "Item") -> str:
     """One line on an item's state."""
     state = f"revision {item.revision}, {item.status}, version {item.version}"
     return f"{short_id(item.knowledge_id)} {item.title!r}: {state}."
+
+
+def _status(item: "ItemSummary") -> str:
+    return f"{item.status}, stale" if item.stale else item.status
 
 
 def _report(item: "Item", before: str = "") -> None:

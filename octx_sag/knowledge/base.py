@@ -86,14 +86,15 @@ class Model(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise Invalid((p for detail in error.errors() for p in _problems(detail, data)), source) from None
+            raise Invalid((p for detail in error.errors() for p in problems_in(detail, data)), source) from None
 
     def to_dict(self) -> dict[str, Any]:
         """The value as JSON data."""
         return self.model_dump(mode="json")
 
 
-def _problems(detail: ErrorDetails, data: object) -> Iterator[Problem]:
+def problems_in(detail: ErrorDetails, data: object) -> Iterator[Problem]:
+    """What one of pydantic's errors says of `data`, at the paths that its author wrote."""
     path = _path_in(data, detail["loc"])
     cause = detail.get("ctx", {}).get("error")
     if isinstance(cause, _BrokenRules):

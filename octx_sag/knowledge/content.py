@@ -127,14 +127,14 @@ class MessageSelector(_Selector):
 
 
 class ExternalSelector(_Selector):
-    """Points at an outside source: an HTTPS URL, or a name such as doi:10.1000/182."""
+    """Points at an outside source: a URL, a DOI or any other citation. It is kept whole."""
 
     selector_type: Literal["external_ref"]
     source_ref: Annotated[str, trimmed(2048)]
 
 
 class TextSelector(_Selector):
-    """Points at a stretch of text. The end is after the start."""
+    """Points at a stretch of text. The end is not before the start."""
 
     selector_type: Literal["text_position"]
     start: Annotated[Integer, Field(ge=0, le=9_999_999), WHOLE]

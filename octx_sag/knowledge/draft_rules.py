@@ -1,26 +1,26 @@
-"""Admit a draft request: its size, its shape, then the rules that need nothing but the request."""
+"""Admit a draft request: its size, its shape, then the rules that need nothing but the request.
+
+Beyond its schema, a request is refused only if it contradicts itself, could not be carried out, or holds a login.
+"""
 
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Invalid, Problem, folded, load_json, repeats
 from octx_sag.knowledge.content import ExternalSelector, LineSelector, Selector, TextSelector
 from octx_sag.knowledge.drafts import Bundle, DraftRequest, Proposal, ProposedRelation
 from octx_sag.knowledge.form_rules import form_problems
-from octx_sag.knowledge.items import CAUSAL_RELATIONS
 
 MAX_REQUEST_BYTES = 768 * 1024
 MAX_INPUT_BYTES = 760 * 1024
-_URL_RULE = "an HTTPS URL with a host, and no credentials, spaces or control characters"
 
 
 def admit_request(data: object, source: str | None = None) -> DraftRequest:
-    """The request in its stored form: text trimmed, defaults filled in, URLs without query and fragment.
+    """The request in its stored form: text trimmed, and defaults filled in.
 
     Args:
         data: The bytes of a JSON file, or decoded JSON.
@@ -38,7 +38,7 @@ def admit_request(data: object, source: str | None = None) -> DraftRequest:
     request = parse_request(data, source)
     if problems := list(_problems(request)):
         raise Invalid(problems, source)
-    return _with_bare_urls(request)
+    return request
 
 
 def parse_request(data: object, source: str | None = None) -> DraftRequest:
@@ -70,12 +70,10 @@ def _nulls(data: Any, *path: str | int) -> Iterator[Problem]:
 
 
 def _problems(request: DraftRequest) -> Iterator[Problem]:
-    url = request.provenance.source_url
-    if url is not None and not _bare_url(url):
-        yield Problem(("provenance", "source_url"), f"Input should be {_URL_RULE}")
+    yield from _login_problems(request.provenance.source_url or "", "provenance", "source_url")
     bundle_ids = request.bundle_ids
     for index, repeated in repeats(bundle_ids):
-        message = f"{repeated!r} is the ID of an earlier bundle (one without an ID is called card-1, card-2...)"
+        message = f"{repeated!r} is the ID of an earlier bundle"
         yield Problem(("bundles", index, "client_bundle_id"), message)
     for index, bundle in enumerate(request.bundles):
         yield from (each.under("bundles", index) for each in _bundle_problems(bundle, bundle_ids[index], bundle_ids))
@@ -89,8 +87,6 @@ def _bundle_problems(bundle: Bundle, own_id: str, bundle_ids: list[str]) -> Iter
     for path, name in ({("topic",): bundle.topic} | names).items():
         if not folded(name):
             yield Problem(path, "Input should not be blank")
-    for index, _ in repeats(map(folded, bundle.tags)):
-        yield Problem(("tags", index), f"{bundle.tags[index]!r} repeats an earlier tag")
     for index, selector in enumerate(bundle.evidence_selectors):
         yield from (problem.under("evidence_selectors", index) for problem in _selector_problems(selector))
     for index, relation in enumerate(bundle.relations):
@@ -101,13 +97,12 @@ def _bundle_problems(bundle: Bundle, own_id: str, bundle_ids: list[str]) -> Iter
 
 
 def _selector_problems(selector: Selector) -> Iterator[Problem]:
-    if isinstance(selector, TextSelector) and selector.end <= selector.start:
-        yield Problem(("end",), "Input should be greater than start")
+    if isinstance(selector, TextSelector) and selector.end < selector.start:
+        yield Problem(("end",), "Input should be at least start")
     if isinstance(selector, LineSelector) and selector.line_end < selector.line_start:
         yield Problem(("line_end",), "Input should be at least line_start")
-    if isinstance(selector, ExternalSelector) and not _bare_reference(selector.source_ref):
-        opaque = "up to 240 letters, digits and ._:@/- that start with a letter or digit"
-        yield Problem(("source_ref",), f"Input should be {_URL_RULE}; or {opaque}")
+    if isinstance(selector, ExternalSelector):
+        yield from _login_problems(selector.source_ref, "source_ref")
 
 
 def _relation_problems(
@@ -117,51 +112,21 @@ def _relation_problems(
         yield Problem(("target_id",), "A bundle cannot relate to itself")
     elif relation.target_kind == "draft" and relation.target_id not in bundle_ids:
         yield Problem(("target_id",), f"No bundle in this request has the ID {relation.target_id!r}")
-    if relation.type == "supersedes":
-        yield Problem(("type",), "A draft cannot supersede an item; propose an update instead")
-    key, indexes = "evidence_selector_indexes", relation.evidence_selector_indexes
-    if relation.type in CAUSAL_RELATIONS and not indexes:
-        yield Problem((key,), f"A relation of type {relation.type!r} needs evidence")
-    for position, index in repeats(indexes):
-        yield Problem((key, position), f"{index} is listed twice")
-    for position, index in enumerate(indexes):
+    for position, index in enumerate(relation.evidence_selector_indexes):
         if index >= selectors:
-            yield Problem((key, position), f"The bundle has no evidence selector {index}; they count from 0")
+            message = f"The bundle has no evidence selector {index}; they count from 0"
+            yield Problem(("evidence_selector_indexes", position), message)
 
 
 def _proposal_problems(proposal: Proposal) -> Iterator[Problem]:
-    for key in ("target_item_id", "expected_target_version"):
-        if (getattr(proposal, key) is None) != (proposal.action == "save_new"):
-            verdict = "not allowed" if proposal.action == "save_new" else "required"
-            yield Problem((key,), f"Field {verdict} for the action {proposal.action!r}")
+    if proposal.action == "save_new":
+        for key in ("target_item_id", "expected_target_version"):
+            if getattr(proposal, key) is not None:
+                yield Problem((key,), "Field not allowed for the action 'save_new'")
+    elif proposal.target_item_id is None:
+        yield Problem(("target_item_id",), f"Field required for the action {proposal.action!r}")
 
 
-def _bare_url(url: str) -> str | None:
-    """`url` without its query and fragment, where access tokens tend to be. None if it is not acceptable."""
-    if not url.isprintable() or " " in url or "\\" in url:
-        return None
-    try:
-        parts = urlsplit(url)
-        _ = parts.port
-    except ValueError:
-        return None
-    acceptable = parts.scheme == "https" and parts.hostname and "@" not in parts.netloc
-    return parts._replace(query="", fragment="").geturl() if acceptable else None
-
-
-def _bare_reference(reference: str) -> str | None:
-    reference = unicodedata.normalize("NFKC", reference)
-    if "://" in reference:
-        return _bare_url(reference)
-    return reference if re.fullmatch("[A-Za-z0-9][A-Za-z0-9._:@/-]{0,239}", reference) else None
-
-
-def _with_bare_urls(request: DraftRequest) -> DraftRequest:
-    data = request.model_dump(exclude_none=True)
-    if request.provenance.source_url:
-        data["provenance"]["source_url"] = _bare_url(request.provenance.source_url)
-    for bundle in data["bundles"]:
-        for selector in bundle["evidence_selectors"]:
-            if "source_ref" in selector:
-                selector["source_ref"] = _bare_reference(selector["source_ref"])
-    return DraftRequest.parse(data)
+def _login_problems(reference: str, *path: str) -> Iterator[Problem]:
+    if re.search(r"://[^/?#\s]*@", unicodedata.normalize("NFKC", reference)):
+        yield Problem(path, "A URL must not hold a user name or a password")

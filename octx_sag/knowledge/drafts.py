@@ -34,7 +34,7 @@ DraftStatus = Literal["pending", "saved", "merged", "updated", "ignored"]
 
 
 class Provenance(Model):
-    """The conversation that the bundles come from. It is never published. A source_url is HTTPS."""
+    """The conversation that the bundles come from. It is never published."""
 
     type: Literal["current_conversation"]
     conversation_ref: Annotated[str, token(240)]
@@ -46,10 +46,10 @@ class Provenance(Model):
 
 
 class ProposedRelation(Model):
-    """A link to other knowledge. Causes, contributes_to, enables and inhibits need evidence; supersedes is refused."""
+    """A link to other knowledge. Give evidence for causes, contributes_to, enables and inhibits."""
 
     target_kind: Literal["private", "draft"] = Field(
-        description="private: target_id is a retained item's ID. draft: it is a client_bundle_id in this request."
+        description="private: target_id is an item's ID. draft: it is a client_bundle_id in this request."
     )
     target_id: Token
     type: RelationType
@@ -104,7 +104,7 @@ class Bundle(Model):
     topic: LabelName
     topic_id: Token | None = Field(default=None, description="An existing topic, which then stands in for topic.")
     tag_ids: list[Token] = Field(default_factory=list, max_length=12, description="Existing tags, added to tags.")
-    tags: list[LabelName] = Field(max_length=12, description="Distinct, whatever their case. A slash nests them.")
+    tags: list[LabelName] = Field(max_length=12, description="Case is ignored. A slash nests them.")
     relations: list[ProposedRelation] = Field(default_factory=list, max_length=12)
     evidence_selectors: list[Selector] = Field(default_factory=list, max_length=24)
     resolution_proposal: Proposal | None = None
@@ -144,8 +144,15 @@ class DraftRequest(Model):
 
     @property
     def bundle_ids(self) -> list[str]:
-        """Each bundle's `client_bundle_id`, or its default."""
-        return [bundle.client_bundle_id or f"card-{number}" for number, bundle in enumerate(self.bundles, 1)]
+        """Each bundle's `client_bundle_id`, or else a default that no other bundle has."""
+        given = {bundle.client_bundle_id for bundle in self.bundles}
+        ids = []
+        for number, bundle in enumerate(self.bundles, 1):
+            default = f"card-{number}"
+            while default in given:
+                default += "-b"
+            ids.append(bundle.client_bundle_id or default)
+        return ids
 
 
 class DraftSummary(Model):

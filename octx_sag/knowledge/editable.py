@@ -5,10 +5,13 @@ from typing import Any
 from octx_sag.knowledge.base import decode_text, load_json
 from octx_sag.knowledge.content import Content
 from octx_sag.knowledge.schemas import json_schema
-from octx_sag.knowledge.yaml_text import dump_yaml, load_yaml
+from octx_sag.knowledge.yaml_text import dump_yaml, load_yaml, refuse_cut_text
 
 _NUMBERS = ("year", "month", "day")
-_HINT = "# Fill in what applies. Whatever you leave blank is left out.\n"
+_HINT = (
+    "# Fill in what applies. Whatever you leave blank is left out.\n"
+    "# Between single quotes, type an apostrophe twice: 'Don''t wait'.\n"
+)
 
 
 def content_text(content: Content) -> str:
@@ -33,7 +36,10 @@ def parse_content(data: bytes, source: str) -> Content:
     """
     if source.lower().endswith(".json"):
         return Content.parse(load_json(data, source), source)
-    return Content.parse(_typed(load_yaml(decode_text(data, source), source)), source)
+    text = decode_text(data, source)
+    fields = load_yaml(text, source)
+    refuse_cut_text(text, source)
+    return Content.parse(_typed(fields), source)
 
 
 def _blank(schema: dict[str, Any]) -> Any:

@@ -25,12 +25,6 @@ def form_problems(form: Form) -> Iterator[Problem]:
         yield from _structure_problems(form)
     elif isinstance(form, Happening) and form.chronology:
         yield from (problem.under("chronology") for problem in _chronology_problems(form.chronology))
-    elif isinstance(form, Expression):
-        tags: dict[tuple[str | int, ...], str] = {("language",): form.language}
-        tags |= {("translations", index, "language"): each.language for index, each in enumerate(form.translations)}
-        for path, tag in tags.items():
-            if not _is_language_tag(tag):
-                yield Problem(path, f"{tag!r} is not a BCP 47 language tag, such as 'en' or 'zh-Hant'")
 
 
 def form_warnings(form: Form) -> Iterator[Problem]:
@@ -40,6 +34,12 @@ def form_warnings(form: Form) -> Iterator[Problem]:
             if len(criterion.values) != len(form.targets):
                 counts = f"{len(criterion.values)} values for {len(form.targets)} targets"
                 yield Problem(("criteria", index, "values"), counts)
+    elif isinstance(form, Expression):
+        tags: dict[tuple[str | int, ...], str] = {("language",): form.language}
+        tags |= {("translations", index, "language"): each.language for index, each in enumerate(form.translations)}
+        for path, tag in tags.items():
+            if not _is_language_tag(tag):
+                yield Problem(path, f"{tag!r} is not a BCP 47 language tag, such as 'en' or 'zh-Hant'")
 
 
 def _structure_problems(form: Structure) -> Iterator[Problem]:
@@ -60,8 +60,6 @@ def _structure_problems(form: Structure) -> Iterator[Problem]:
         for key, end in (("source_id", relation.source_id), ("target_id", relation.target_id)):
             if end not in parents:
                 yield Problem(("relations", index, key), f"No component has the ID {end!r}")
-        if relation.source_id == relation.target_id:
-            yield Problem(("relations", index, "target_id"), "A relation joins two different components")
 
 
 def _chronology_problems(chronology: Chronology) -> Iterator[Problem]:

@@ -28,6 +28,8 @@ RelationType = Literal[
     "inhibits",
 ]
 CAUSAL_RELATIONS = frozenset({"causes", "contributes_to", "enables", "inhibits"})
+# A draft's relation of these types is made only if a person accepts it by itself.
+WEIGHTY_RELATIONS = CAUSAL_RELATIONS | {"supersedes"}
 
 
 class Decision(Model):

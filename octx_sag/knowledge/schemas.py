@@ -8,12 +8,14 @@ from pydantic_core import core_schema
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.drafts import DraftRequest
 from octx_sag.knowledge.extension import CarrierRecord, RelationRecord, RevisionRecord
+from octx_sag.knowledge.skill_extension import SkillIndex
 
 PUBLISHED: dict[str, type[Model]] = {
     "knowledge-bundle-drafts.schema.json": DraftRequest,
     "org.octx.knowledge/1.0/carrier.schema.json": CarrierRecord,
     "org.octx.knowledge/1.0/revision.schema.json": RevisionRecord,
     "org.octx.knowledge/1.0/relation.schema.json": RelationRecord,
+    "org.octx.skills/1.0/skills.schema.json": SkillIndex,
 }
 
 

@@ -1,5 +1,6 @@
 """YAML that people read and write. Every scalar is read as text, so `NO`, `1.10` and `10:30` stay as typed."""
 
+import re
 import sys
 from typing import Any
 
@@ -8,6 +9,8 @@ import yaml
 from octx.terminal import printable
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Invalid, repeats
+
+_COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -43,6 +46,27 @@ class _Loader(yaml.BaseLoader):
 def dump_yaml(data: object) -> str:
     """Block-style YAML, in the data's own order, with no line folded."""
     return yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+
+
+def refuse_cut_text(text: str, source: str) -> None:
+    """Refuse valid YAML in which " #" ends an unquoted value, since the rest of its line would be dropped unseen.
+
+    Raises:
+        Refused: With `source`, the line, and the way to write it.
+    """
+    for token in yaml.scan(text, yaml.BaseLoader):
+        is_plain = isinstance(token, yaml.ScalarToken) and token.plain
+        # A comment right after a key or a dash takes the whole of a value such as "#12 is fixed".
+        starts_value = isinstance(token, yaml.ValueToken | yaml.BlockEntryToken)
+        end = token.end_mark
+        cut = _COMMENT.match(text, end.index) if end and (is_plain or starts_value) else None
+        if end and cut:
+            raise Refused(
+                f"{source}, line {end.line + 1}: YAML would drop {cut[1]!r} as a comment. "
+                "Put the whole text in quotes, or move the comment to a line of its own.",
+                code=Invalid.code,
+                path=source,
+            )
 
 
 def load_yaml(text: str, source: str) -> Any:

@@ -11,8 +11,8 @@ from octx_sag.knowledge.base import load_json, repeats
 from octx_sag.knowledge.carrier_files import as_skill, check_entries, check_frontmatter, check_loadable, main_path
 from octx_sag.knowledge.carriers import CarrierFile, FileEntry
 from octx_sag.knowledge.extension import CARRIER_PATH, FILES_FOLDER, CarrierRecord
+from octx_sag.knowledge.skill_extension import INDEX_PATH, SkillIndex, file_path
 from octx_sag.knowledge.skill_files import MAX_BYTES, MAX_FILES, Skill, SkillFile, unsafe_reason
-from octx_sag.skills.extension import INDEX_PATH, SkillIndex, file_path
 
 _MAX_INDEX_BYTES = 16 * 2**20
 

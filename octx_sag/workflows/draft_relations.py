@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from octx_sag.errors import ConfirmationRequired, Refused
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.drafts import Draft, ProposedRelation
-from octx_sag.knowledge.items import CAUSAL_RELATIONS, Item, RelationType
+from octx_sag.knowledge.items import WEIGHTY_RELATIONS, Item, RelationType
 from octx_sag.storage import drafts as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.ids import short_id
@@ -37,7 +37,7 @@ def proposed_relations(db: sqlite3.Connection, draft: Draft) -> list[RelationRev
             type=relation.type,
             incoming=relation.direction == "incoming",
             other_title=_other_end(db, draft, relation).title,
-            needs_decision=relation.type in CAUSAL_RELATIONS,
+            needs_decision=relation.type in WEIGHTY_RELATIONS,
         )
         for index, relation in enumerate(draft.bundle.relations)
     ]
@@ -47,7 +47,7 @@ def kept_relations(db: sqlite3.Connection, draft: Draft, accept: Sequence[int], 
     """The indexes of the relations to make.
 
     Raises:
-        ConfirmationRequired: A causal one was neither accepted nor dropped.
+        ConfirmationRequired: A causal or superseding one was neither accepted nor dropped.
     """
     indexes = range(len(draft.bundle.relations))
     for index in (*accept, *drop):
@@ -58,7 +58,7 @@ def kept_relations(db: sqlite3.Connection, draft: Draft, accept: Sequence[int], 
     ]
     if undecided:
         raise ConfirmationRequired(
-            "A causal relation needs a decision of its own. Accept or drop each, by its index:\n"
+            "A causal or superseding relation needs a decision of its own. Accept or drop each, by its index:\n"
             + "\n".join(map(str, undecided)),
             {"draft_id": draft.draft_id, "relations": [each.to_dict() for each in undecided]},
         )
@@ -92,6 +92,8 @@ def _make_relation(db: sqlite3.Connection, draft: Draft, relation: ProposedRelat
         return "was left out: both of its ends are now one item"
     assert draft.knowledge_id and draft.actor
     source, target = [draft.knowledge_id, other.knowledge_id][:: -1 if relation.direction == "incoming" else 1]
-    selectors = [draft.bundle.evidence_selectors[index].to_dict() for index in relation.evidence_selector_indexes]
+    selectors = [
+        draft.bundle.evidence_selectors[index].to_dict() for index in dict.fromkeys(relation.evidence_selector_indexes)
+    ]
     add_relation(db, (source, relation.type, target), relation.weight, json.dumps(selectors), draft.actor, now())
     return None

@@ -10,6 +10,7 @@ from octx_sag.knowledge.base import Invalid, Problem, folded, json_digest
 from octx_sag.knowledge.draft_rules import admit_request
 from octx_sag.knowledge.drafts import BatchStatus, Bundle, Draft, DraftPage, DraftStatus, Submission
 from octx_sag.knowledge.form_rules import form_warnings
+from octx_sag.knowledge.items import CAUSAL_RELATIONS
 from octx_sag.storage import drafts as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
@@ -90,10 +91,8 @@ def _unknown_ids(db: sqlite3.Connection, bundle: Bundle) -> Iterator[Problem]:
         if not label_with_id(db, "tag", tag_id):
             yield Problem(("tag_ids", index), f"No tag has the ID {tag_id!r}")
     for index, relation in enumerate(bundle.relations):
-        if relation.target_kind == "private":
-            target = find_summary(db, relation.target_id)
-            if not target or target.status != "retained":
-                yield Problem(("relations", index, "target_id"), f"No retained item has the ID {relation.target_id!r}")
+        if relation.target_kind == "private" and not find_summary(db, relation.target_id):
+            yield Problem(("relations", index, "target_id"), f"No knowledge item has the ID {relation.target_id!r}")
     if proposal := bundle.resolution_proposal:
         named: dict[tuple[str | int, ...], str | None] = {("target_item_id",): proposal.target_item_id}
         named |= {("source_item_ids", index): each for index, each in enumerate(proposal.source_item_ids)}
@@ -107,7 +106,13 @@ def _warnings(db: sqlite3.Connection, bundle: Bundle) -> Iterator[Problem]:
     topic = label_with_id(db, "topic", bundle.topic_id) if bundle.topic_id else None
     if topic and folded(topic.name) != folded(bundle.topic):
         yield Problem(("topic",), f"topic_id names {topic.name!r}, which is used instead")
+    for index, relation in enumerate(bundle.relations):
+        if relation.type in CAUSAL_RELATIONS and not relation.evidence_selector_indexes:
+            yield Problem(("relations", index), f"The relation {relation.type!r} comes with no evidence")
+        other = find_summary(db, relation.target_id) if relation.target_kind == "private" else None
+        if other and other.status != "retained":
+            yield Problem(("relations", index), f"The related item {other.title!r} is not retained")
     proposal = bundle.resolution_proposal
     target = find_summary(db, proposal.target_item_id) if proposal and proposal.target_item_id else None
-    if proposal and target and target.version != proposal.expected_target_version:
+    if proposal and target and proposal.expected_target_version not in (None, target.version):
         yield Problem(("resolution_proposal", "expected_target_version"), f"The target is at version {target.version}")

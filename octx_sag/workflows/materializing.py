@@ -223,4 +223,4 @@ def _origin_of(home: Home, name: str) -> Origin:
         get_installation(home, name)
     except NotFound:
         return "local"
-    raise NotFound(f"{name!r} names both a local carrier and an Installation. Say which: --local or --installed.")
+    raise NotFound(f"{name!r} names both a local carrier and an Installation. Say which: local or installed.")

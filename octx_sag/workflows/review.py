@@ -8,7 +8,7 @@ from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.content import Content, Grounding
 from octx_sag.knowledge.diffs import ContentDiff, diff_content
 from octx_sag.knowledge.drafts import Action, Draft, DraftStatus, DraftSummary
-from octx_sag.knowledge.items import CAUSAL_RELATIONS, Item, ItemSummary
+from octx_sag.knowledge.items import WEIGHTY_RELATIONS, Item, ItemSummary, clean_tags
 from octx_sag.knowledge.pages import page
 from octx_sag.storage import drafts as store
 from octx_sag.storage.clock import now
@@ -177,7 +177,7 @@ def approve_batch(
             bundle = store.load_draft(db, draft.draft_id).bundle
             targeted = bundle.resolution_proposal and bundle.resolution_proposal.target_item_id
             is_unseen = drafts is not None and draft.draft_id not in drafts
-            if is_unseen or targeted or any(relation.type in CAUSAL_RELATIONS for relation in bundle.relations):
+            if is_unseen or targeted or any(relation.type in WEIGHTY_RELATIONS for relation in bundle.relations):
                 left.append(draft)
             else:
                 approved.append(
@@ -243,7 +243,7 @@ def _labels(db: sqlite3.Connection, draft: Draft) -> tuple[str, list[str]]:
     bundle = draft.bundle
     topic = label_with_id(db, "topic", bundle.topic_id) if bundle.topic_id else None
     known = (label_with_id(db, "tag", tag_id) for tag_id in bundle.tag_ids)
-    return topic.name if topic else bundle.topic, [*bundle.tags, *(tag.name for tag in known if tag)]
+    return topic.name if topic else bundle.topic, clean_tags([*bundle.tags, *(tag.name for tag in known if tag)])
 
 
 def _target(db: sqlite3.Connection, draft: Draft, target: str | None, version: int | None) -> tuple[Item, int]:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from octx_sag.errors import Conflict, Refused
+from octx_sag.errors import ConfirmationRequired, Conflict, Refused
 from octx_sag.knowledge.base import Invalid
 from octx_sag.workflows.drafts import get_draft, get_draft_batch_status, list_drafts, submit_drafts
 from octx_sag.workflows.items import create_item, list_items, list_labels
@@ -68,13 +68,10 @@ def test_every_submittable_form_becomes_a_pending_draft_and_nothing_more(home):
         (bundle({"type": "poem"}, knowledge_type="concept"), f"{FORM}.type"),
         (bundle({"type": "decision"}, knowledge_type="concept"), f"{FORM}.type"),
         (bundle({"type": "decision"}), "$.bundles[0].knowledge_type"),
-        (bundle(client_bundle_id="card-2"), "$.bundles[1].client_bundle_id"),
-        (bundle(tags=["HTTP", " http "]), "$.bundles[0].tags[1]"),
         (bundle(tags=["\x1f"]), "$.bundles[0].tags[0]"),
         (structure(("a", None), ("a", None)), f"{FORM}.components[1].id"),
         (structure(("a", "z")), f"{FORM}.components[0].parent_id"),
         (structure(("a", "a")), f"{FORM}.components[0].parent_id"),
-        (structure(("a", None), relations=[("a", "a")]), f"{FORM}.relations[0].target_id"),
         (structure(("a", None), relations=[("z", "a")]), f"{FORM}.relations[0].source_id"),
         (event(("ce", 2000, None, 3)), f"{FORM}.chronology.start.day"),
         (event(("ce", 1900, 2, 29)), f"{FORM}.chronology.start.day"),
@@ -83,15 +80,12 @@ def test_every_submittable_form_becomes_a_pending_draft_and_nothing_more(home):
         (event(("ce", 1), ("ce", 2), "year"), f"{FORM}.chronology.end"),
         (event(("bce", 5), ("bce", 9), "range"), f"{FORM}.chronology.end"),
         (event(("ce", 9, 1, 2), ("ce", 9), "range"), f"{FORM}.chronology.end"),
-        (selecting("text_position", start=4, end=4), "$.bundles[0].evidence_selectors[0].end"),
+        (selecting("text_position", start=4, end=3), "$.bundles[0].evidence_selectors[0].end"),
         (selecting("line_range", line_start=4, line_end=3), "$.bundles[0].evidence_selectors[0].line_end"),
         (selecting("message", message_ref="a b"), "$.bundles[0].evidence_selectors[0].message_ref"),
         (related(target_id="card-1"), "$.bundles[0].relations[0].target_id"),
         (related(target_id="card-3"), "$.bundles[0].relations[0].target_id"),
         (related(target_kind="private"), "$.bundles[0].relations[0].target_id"),
-        (related(type="supersedes"), "$.bundles[0].relations[0].type"),
-        (related(type="enables"), "$.bundles[0].relations[0].evidence_selector_indexes"),
-        (related(evidence_selector_indexes=[0, 0]), "$.bundles[0].relations[0].evidence_selector_indexes[1]"),
         (related(evidence_selector_indexes=[1]), "$.bundles[0].relations[0].evidence_selector_indexes[0]"),
         (bundle(topic_id="nothing"), "$.bundles[0].topic_id"),
         (bundle(tag_ids=["nothing"]), "$.bundles[0].tag_ids[0]"),
@@ -116,52 +110,80 @@ def test_a_cycle_is_reported_for_its_members_only(home):
         event(("ce", 9), ("ce", 9, 1, 1), "range"),
         selecting("line_range", line_start=4, line_end=4),
         related(type="causes", evidence_selector_indexes=[0]),
+        selecting("text_position", start=4, end=4),
+        bundle(client_bundle_id="card-2"),
+        bundle(tags=["HTTP", " http "]),
+        structure(("a", None), relations=[("a", "a")]),
+        related(type="supersedes"),
+        related(type="enables"),
+        related(evidence_selector_indexes=[0, 0]),
     ],
 )
 def test_the_edge_of_a_rule_is_accepted(home, given):
-    assert submit_drafts(home, request(given, bundle())).created
+    first, _ = draft_ids(home, given, bundle())
+    accepted = range(len(given.get("relations", ())))
+    assert approve_draft(home, first, expected_version=1, accept_relations=accepted).item.status == "retained"
+
+
+def test_two_bundles_cannot_claim_one_id(home):
+    twins = request(bundle(client_bundle_id="a"), bundle(client_bundle_id="a"))
+    assert refused_at(home, twins) == ["$.bundles[1].client_bundle_id"]
+
+
+@pytest.mark.parametrize("kind", ["supersedes", "enables"])
+def test_a_weighty_relation_waits_for_its_own_decision(home, kind):
+    first, _ = draft_ids(home, related(type=kind), bundle())
+    with pytest.raises(ConfirmationRequired, match=kind):
+        approve_draft(home, first, expected_version=1)
 
 
 def test_language_tags(home):
     good = "en zh-Hant-TW es-419 de-CH-1901 zh-yue sl-rozaj-biske x-own i-klingon en-GB-oed en-a-bb-b-cc-x-a-a EN-us"
-    assert len(draft_ids(home, *(bundle({"type": "expression", "language": tag}) for tag in good.split()))) == 11
+    batch = submit_drafts(home, request(*(bundle({"type": "expression", "language": tag}) for tag in good.split())))
+    assert [draft.warnings for draft in batch.drafts] == [[]] * 11
     for tag in ["en_US", "en-", "e1", "de-1901-1901", "en-a-bb-A-cc", "i-none", "en-x", "toolongtag", "\u212ao"]:
         form = {"type": "expression", "language": "en", "translations": [{"language": tag, "text": "t"}]}
-        with pytest.raises(Invalid, match=r"translations\[0\].language"):
-            submit_drafts(home, request(bundle(form), request_id="bad"))
+        [draft] = submit_drafts(home, request(bundle(form), request_id=tag.encode().hex())).drafts
+        assert "is not a BCP 47" in draft.warnings[0]
 
 
-@pytest.mark.parametrize(
-    "url",
-    ["http://a.example/", "https://me:pw@a.example/", "https:///x", "https://a.example/\tx", "https://a:b/", "", "a b"],
-)
-def test_a_bad_url_is_refused(home, url):
+@pytest.mark.parametrize("url", ["https://me:pw@a.example/", "ftp://me@a.example", "see https://me:pw@a.example/x"])
+def test_a_url_with_a_login_is_refused(home, url):
     assert refused_at(home, request(source_url=url)) == ["$.provenance.source_url"]
     paths = refused_at(home, request(selecting("external_ref", source_ref=url)))
     assert paths == ["$.bundles[0].evidence_selectors[0].source_ref"]
 
 
-def test_queries_and_fragments_are_never_stored(home):
-    references = ["https://a.example/p?key=HUSH#HUSH", "ｄｏｉ:10.1000/182"]
-    given = bundle(evidence_selectors=[{"selector_type": "external_ref", "source_ref": each} for each in references])
-    draft = get_draft(home, *draft_ids(home, given, source_url="https://a.example/c?token=HUSH"))
-    assert draft.provenance.source_url == "https://a.example/c"
-    assert [each.source_ref for each in draft.bundle.evidence_selectors] == ["https://a.example/p", "doi:10.1000/182"]
-    assert not any(b"HUSH" in path.read_bytes() for path in home.path.iterdir())
+@pytest.mark.parametrize(
+    "citation",
+    [
+        "https://www.youtube.com/watch?v=abc123#t=5",
+        "RFC 9110, section 9",
+        "doi:10.1016/S0140-6736(20)30183-5",
+        "http://a.example/@someone?mail=me@a.example",
+        "ｄｏｉ:10.1000/182",
+    ],
+)
+def test_a_citation_is_kept_whole(home, citation):
+    [draft] = draft_ids(home, selecting("external_ref", source_ref=citation), source_url=citation)
+    assert get_draft(home, draft).provenance.source_url == citation
+    grounding = approve_draft(home, draft, expected_version=1).item.head.grounding
+    assert grounding.provenance["source_url"] == citation
+    assert grounding.evidence[0].selector.source_ref == citation
 
 
 def test_proposals_need_the_right_target(home):
     item, candidate = retained(home), create_item(home, content())
     path = "$.bundles[0].resolution_proposal"
     untargeted = proposal("save_new", item) | {"action": "merge"}
-    for advice in (untargeted, proposal("merge", item) | {"action": "save_new"}):
-        paths = refused_at(home, request(bundle(resolution_proposal=advice)))
-        assert paths == [f"{path}.target_item_id", f"{path}.expected_target_version"]
+    assert refused_at(home, request(bundle(resolution_proposal=untargeted))) == [f"{path}.target_item_id"]
+    paths = refused_at(home, request(bundle(resolution_proposal=proposal("merge", item) | {"action": "save_new"})))
+    assert paths == [f"{path}.target_item_id", f"{path}.expected_target_version"]
     unknown = proposal("update", item, target_item_id="no", source_item_ids=["no"])
     paths = refused_at(home, request(bundle(resolution_proposal=unknown)))
     assert paths == [f"{path}.target_item_id", f"{path}.source_item_ids[0]"]
-    paths = refused_at(home, request(related(target_kind="private", target_id=candidate.knowledge_id)))
-    assert paths == ["$.bundles[0].relations[0].target_id"]
+    [draft] = submit_drafts(home, request(related(target_kind="private", target_id=candidate.knowledge_id))).drafts
+    assert "is not retained" in draft.warnings[0]
 
 
 def test_an_uneven_comparison_is_only_a_warning(home):

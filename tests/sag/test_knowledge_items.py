@@ -97,7 +97,7 @@ def test_a_request_id_is_for_one_request(home):
         ({"statements": [STATEMENT, STATEMENT]}, "$.statements[1].statement_id"),
         ({"statements": [STATEMENT | {"valid": {"kind": "instant"}}]}, "$.statements[0].valid"),
         ({"statements": [STATEMENT | {"subject": "nothing"}]}, "$.statements[0].subject"),
-        ({"form": {"type": "expression", "language": "no such"}}, "$.form.language"),
+        ({"form": {"type": "expression", "language": "e"}}, "$.form.language"),
         (
             {
                 "statements": [STATEMENT],
