@@ -37,8 +37,11 @@ with atheris.instrument_imports(include=["octx", "octx_sag"]) if __name__ == "__
     from octx_sag.knowledge.base import load_json
     from octx_sag.knowledge.draft_rules import admit_request
     from octx_sag.knowledge.sources.admission import admit
-    from octx_sag.knowledge.sources.excerpts import select
-    from octx_sag.knowledge.sources.windows import Origin
+    from octx_sag.providers.replies import json_answer
+    from octx_sag.storage.home import Home
+    from octx_sag.workflows.sources.windows import Upload, preview_windows
+
+from tests.core import log_builders as logs
 
 LIMITS = octx.ArchiveLimits()
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -115,12 +118,25 @@ STATE = {
 
 
 def _excerpts(data, form="chat"):
-    return select(Origin(format=form, name="n", path="p", size=len(data)), data).excerpts
+    windows = preview_windows(Home(), Upload("n", data), format=form, size=1024)
+    return [excerpt for window in windows for excerpt in window.excerpts]
 
 
 def source_window(data):
-    for form in ("text", "chat"):
+    for form in ("chat", "text"):
         assert all(excerpt.text.strip() for excerpt in _excerpts(data, form))
+
+
+def _logs():
+    return [
+        logs.lines(
+            logs.claude("user", "<ide_selection>a</ide_selection>Why?"), *logs.claude_tool("Bash", {"a": 1}, "b")
+        ),
+        logs.lines(logs.codex_message("user", "Why?"), logs.codex("event_msg", type="agent_message", message="So.")),
+        json.dumps([logs.chatgpt("Title", logs.chatgpt_message("user", "Why?"))]).encode(),
+        json.dumps(logs.SLACK_EXPORT["builds/2026-05-01.json"]).encode(),
+        logs.zipped(logs.SLACK_EXPORT),
+    ]
 
 
 def prose(data):
@@ -143,6 +159,8 @@ LOG = (EXAMPLES / "sources/incident.jsonl").read_bytes()
 
 
 def model_output(data):
+    with suppress(ValueError):
+        json_answer(data.decode(errors="replace"), ["entities"])
     value = load_json(data)
     with suppress(octx.OctxError):
         admit_request(value).to_dict()
@@ -159,7 +177,7 @@ TARGETS = {
     "arrow": _replacing(ARROW),
     "source-page": (source_page, SOURCE_PAGES),
     "state": (lambda data: parse_state(data, "state.json").dumps(), [json.dumps(STATE).encode()]),
-    "source-window": (source_window, [LOG]),
+    "source-window": (source_window, [LOG, *_logs()]),
     "prose": (prose, [*SOURCE_PAGES, (EXAMPLES / "handbook/engineering/deployments.md").read_bytes()]),
     "carrier-file": (
         carrier_file,

@@ -12,13 +12,14 @@ Only what a person typed has the role `user`, and tool calls and their results h
 from octx.logs.archives import folder_as_archive
 from octx.logs.messages import TOOL, Conversation, Log, Message
 from octx.logs.packing import conversations_to_pack
-from octx.logs.reading import looks_like_log, read_log
+from octx.logs.reading import NotALog, looks_like_log, read_log
 
 __all__ = [
     "TOOL",
     "Conversation",
     "Log",
     "Message",
+    "NotALog",
     "conversations_to_pack",
     "folder_as_archive",
     "looks_like_log",

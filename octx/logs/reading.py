@@ -9,6 +9,10 @@ from octx.logs import archives, chatgpt, claude_code, codex, generic, slack
 from octx.logs.messages import Conversation, Log, LogFormat, Part, Record, as_record, assemble
 
 
+class NotALog(OctxUsageError):
+    """JSON that is something else."""
+
+
 def looks_like_log(data: bytes) -> bool:
     """Whether `read_log` is worth trying on a file of unknown kind: it starts as JSON or as a ZIP file does."""
     start = data[:1000].removeprefix(codecs.BOM_UTF8)
@@ -19,14 +23,17 @@ def read_log(data: bytes) -> Log:
     """Read JSON Lines, one JSON document, or the ZIP file of an export. A damaged record costs only itself.
 
     Raises:
-        OctxUsageError: It is none of those, or holds no message.
+        NotALog: It is JSON, but of no known format, and has no message.
+        OctxUsageError: It is none of those, or is a log in which nothing was said.
     """
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise OctxUsageError("not UTF-8 text; save it as UTF-8")
     format, conversations = _archive(data) if archives.is_archive(data) else _file(data.removeprefix(codecs.BOM_UTF8))
     if spoken := [each for each in conversations if each.messages]:
         return Log(format, spoken)
-    raise OctxUsageError('no message was found. A message is a JSON object with "content" or "text"')
+    if format != "generic":
+        raise OctxUsageError(f"it has the format {format}, but no message of a person, an assistant or a tool")
+    raise NotALog('no message was found. A message is a JSON object with "content" or "text"')
 
 
 def _file(data: bytes) -> tuple[LogFormat, list[Conversation]]:

@@ -1,6 +1,8 @@
 """Each format's reader keeps what was said and done, and gives the user only what a person typed."""
 
 import json
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -297,3 +299,11 @@ def test_our_own_form_is_packed_as_it_is(tmp_path):
     (tmp_path / "c.json").write_text(json.dumps(own))
     assert conversations_to_pack(tmp_path / "c.json") == own
     assert conversations_to_pack(tmp_path / "c.json", ["b"]) == own[1:]
+
+
+def test_the_command_packs_an_export(tmp_path):
+    (tmp_path / "export.zip").write_bytes(zipped(SLACK_EXPORT))
+    command = [sys.executable, "-m", "octx", "create", "w", "--name", "chats", "-o", "c.octx"]
+    subprocess.run([*command, "--conversation", "export.zip", "--choose", "alerts"], cwd=tmp_path, check=True)
+    with open_octx(tmp_path / "c.octx") as package:
+        assert [each["name"] for each in conversation.extract(package)] == ["#alerts"]

@@ -44,6 +44,8 @@ def test_a_log_is_recognised_from_its_content_and_other_json_stays_a_text(home):
     assert text_window(home, '{"name": "shop"}', "package.json").origin.format == "text"
     with pytest.raises(Refused, match="not valid JSON"):
         text_window(home, '[{"title": "Slow build", "mapping": {', "conversations.json")
+    with pytest.raises(Refused, match="no message"):
+        text_window(home, json.dumps([chatgpt("Slow build")]), "conversations.json")
 
 
 def test_an_export_is_listed_and_chosen_from(home, tmp_path):

@@ -13,17 +13,27 @@ MASK = "[masked credential]"
 # Kingfisher reports what it could check with a provider. A log also holds secrets that only their setting gives away.
 _SETTINGS = {
     # A presigned URL shows its key's ID on purpose.
-    "aws-access-key-id": re.compile(r"(?<!Credential=)\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    "aws-access-key-id": re.compile(r"(?<!Credential=)\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16})\b", re.ASCII),
     "api-key": re.compile(r"(?<![\w-])(?P<secret>sk-[\w-]{32,})", re.ASCII),
-    "authorization-header": re.compile(r"\b(?:Bearer|Authorization: (?:Basic|[Tt]oken)) (?P<secret>[\w.~+/=-]{20,})"),
+    "authorization-header": re.compile(
+        r"\b(?:Bearer|Authorization: (?:Basic|[Tt]oken)) (?P<secret>[\w.~+/=-]{20,})", re.ASCII
+    ),
     "url-password": re.compile(r"://[^\s/:@]{0,100}:(?P<secret>[^\s/@<>{}$]{8,200})@"),
     "password": re.compile(
         r"(?:passw(?:or)?d|secret|(?:api|access|secret)[_-]?key|(?:api|access|auth|refresh|bot)[_-]?token"
         r"|(?-i:_TOKEN))"
         r"""(?:\\?["'])?(?: ?[:=] ?| is )(?:\\?["'`])?"""
-        r"""(?P<secret>[\w+/=@#%!~^&*-]{10,})(?![\w+/=@#%!~^&*(\[:…-]|\.[\w.])""",
+        r"""(?P<secret>[\w+/=@#%!~^&*-]{10,4000}+)(?![\w+/=@#%!~^&*(\[:…-]|\.[\w.])""",
         re.IGNORECASE | re.ASCII,
     ),
+}
+# How each of those can start. Trying a pattern only there is several times as fast as searching with it.
+_STARTS = {
+    "aws-access-key-id": (b"akia", b"asia"),
+    "api-key": (b"sk-",),
+    "authorization-header": (b"bearer ", b"authorization: "),
+    "url-password": (b"://",),
+    "password": (b"passw", b"secret", b"api", b"access", b"auth", b"refresh", b"bot", b"_token"),
 }
 _EXAMPLE = re.compile(r"(?i:example)|\.\.\.|^[A-Z]+(?:_[A-Z0-9]+)+$")
 _PLACEHOLDER = re.compile(
@@ -95,8 +105,11 @@ def _by_provider(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _by_setting(text: str) -> Iterator[tuple[int, int, str]]:
+    folded = text.encode("ascii", "replace").lower()  # one byte for each character, so that positions agree
     for kind, pattern in _SETTINGS.items():
-        for match in pattern.finditer(text):
+        present = [start for start in _STARTS[kind] if start in folded]
+        starts = (found.start() for start in present for found in re.finditer(start, folded))
+        for match in filter(None, (pattern.match(text, start) for start in starts)):
             secret = match["secret"]
             is_random = kind == "aws-access-key-id" or (re.search(r"\d", secret) and re.search("[A-Za-z]", secret))
             if is_random and not _EXAMPLE.search(secret) and not _PLACEHOLDER.search(secret):

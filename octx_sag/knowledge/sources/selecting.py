@@ -114,7 +114,7 @@ def parse_log(origin: Origin, data: bytes) -> logs.Log:
     try:
         return logs.read_log(data)
     except OctxUsageError as error:
-        raise refusal(origin, f"It cannot be read as a log: {error.message}.") from None
+        raise refusal(origin, f"It cannot be read as a log: {error.message}.") from error
 
 
 def compare(frozen: Selection, data: bytes) -> SourceState:

@@ -1,6 +1,5 @@
 """Look at a source before anything is stored: its conversations, and the windows that it would give."""
 
-import json
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -87,22 +86,14 @@ def _log_in(origin: Origin, data: bytes, format: SourceFormat | None) -> logs.Lo
         return None
     try:
         log = parse_log(origin, data)
-    except Refused:
+    except Refused as error:
         # A damaged export must not pass for a text, and become excerpts of raw JSON.
-        if data.startswith(b"PK") or (suffix == ".json" and not _is_json(data)):
+        if not isinstance(error.__cause__, logs.NotALog) and (suffix == ".json" or data.startswith(b"PK")):
             raise
         return None
     # A program's own log has objects with a `message` too, but nobody speaks in it.
     has_speakers = any(message.role for each in log.conversations for message in each.messages)
     return log if has_speakers else None
-
-
-def _is_json(data: bytes) -> bool:
-    try:
-        json.loads(data.decode("utf-8-sig"))
-    except (RecursionError, ValueError):
-        return False
-    return True
 
 
 def _chosen(origin: Origin, log: logs.Log, wanted: str | None) -> logs.Conversation:
