@@ -124,6 +124,7 @@ def _export_derived(
     if asked == "sag":
         _refuse(refusals, asked)
     notes += [f"The SAG application would refuse it: {_describe(issue)}." for issue in refusals[:_SHOWN_REFUSALS]]
+    notes += [f"{note.message}." for note in created.notes if note.code == "OCTX_FIELD_NOT_KEPT"]
     if rules == "core" and "vectors" in capabilities:
         notes.append("`--rules sag` writes vectors in the layout that SAG and PyPI octx 0.1.6 read.")
     deliver(created.output, created.package_digest, target)

@@ -26,8 +26,7 @@ def finish(db: sqlite3.Connection) -> None:
     try:
         # Emptying the log first frees the room that rewriting may need.
         if _empty_log(db):
-            db.execute("PRAGMA auto_vacuum = INCREMENTAL")  # a store of schema 1 was made without
-            db.execute("VACUUM")
+            _rewrite(db)
             if _empty_log(db):
                 db.execute("DELETE FROM erasures_due WHERE key <= ?", (last,))
                 return
@@ -47,6 +46,17 @@ def shrink(db: sqlite3.Connection) -> None:
     while _empty_log(db) and (left := db.execute("PRAGMA freelist_count").fetchone()[0]) not in (0, free):
         free = left
         db.executescript("PRAGMA incremental_vacuum(16)")  # execute() would free only one page
+
+
+def _rewrite(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA auto_vacuum = INCREMENTAL")  # a store of schema 1 was made without
+    try:
+        db.execute("VACUUM")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+            raise
+        shrink(db)
+        db.execute("VACUUM")
 
 
 def _empty_log(db: sqlite3.Connection) -> bool:

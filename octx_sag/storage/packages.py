@@ -18,7 +18,7 @@ from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Release
 
 _log = logging.getLogger(__name__)
-_RESERVE_BYTES = 2 * 2**20
+_RESERVE_BYTES = 4 * 2**20
 _BESIDE = (".sig", ".vectors")
 
 

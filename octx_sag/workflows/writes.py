@@ -8,7 +8,7 @@ import itertools
 import json
 import sqlite3
 from collections.abc import Callable, Iterator
-from typing import Any, ParamSpec, TypeVar, get_type_hints, overload
+from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
@@ -20,11 +20,7 @@ _R = TypeVar("_R")
 _ERASED = ""  # no JSON value is empty
 
 
-@overload
-def replayable(name: str) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]: ...
-@overload
-def replayable(name: Callable[_P, _R]) -> Callable[_P, _R]: ...
-def replayable(name: Any) -> Any:
+def replayable(name: str) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
     """Run `workflow(home, ..., request_id=None)` in one write transaction, and at most once for each request ID.
 
     The result is stored as a receipt in that same transaction. A repeat returns it and changes nothing, and the
@@ -33,8 +29,6 @@ def replayable(name: Any) -> Any:
     Stored receipts depend on `name` and on the names of the parameters, so those never change. The function may be
     renamed, and may gain parameters that have defaults.
     """
-    if callable(name):
-        return _with_receipts(name.__name__, name)
     return functools.partial(_with_receipts, name)
 
 

@@ -84,6 +84,7 @@ async def export_octx(
         await asyncio.to_thread(deliver, created.output, created.package_digest, target)
     refusals = [note.message for note in created.notes if note.code == "OCTX_SAG_WOULD_REFUSE"]
     notes += [f"The SAG application would refuse it: {message}." for message in dict.fromkeys(refusals)]
+    notes += [f"{note.message}." for note in created.notes if note.code == "OCTX_FIELD_NOT_KEPT"]
     capabilities = [*created.report.capabilities]
     if "vectors" not in capabilities and len({link["chunk_id"] for link in content.chunk_events}) < len(content.chunks):
         notes.append("Some chunks have no event, so readers must use the sag rules too.")
