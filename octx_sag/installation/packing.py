@@ -50,7 +50,13 @@ class Workspace:
             self.add({"manifest.json": source_manifest.encode()})
 
     def build(
-        self, *, rules: str, name: str | None = None, version: str | None = None, bump: str | None = None
+        self,
+        *,
+        rules: str,
+        name: str | None = None,
+        version: str | None = None,
+        bump: str | None = None,
+        previous: Path | None = None,
     ) -> "octx.CreateResult":
         """Make the Release, with each layer that was written. Its file lasts as long as the workspace."""
         layers = {"sag-structured": "data", "vectors": "vectors"}
@@ -60,6 +66,7 @@ class Workspace:
             name=name,
             version=version,
             bump=bump,
+            previous=previous,
             derive=(self.path / "manifest.json").exists() and not (self.path / _STATE).exists(),
             capabilities={layer: "0.1" for layer, folder in layers.items() if (self.path / folder).exists()},
             rules=rules,
