@@ -83,6 +83,8 @@ def not_derived(home: Home, asset: str) -> list[str]:
         lost.append("Statements lose their subjects and objects, which belong to the publisher's sources.")
     for capability in manifest.get("capabilities", {}):
         lost.append(f"The capability {capability} is left out: its data describes the text as it was.")
+    for key in sorted(manifest["release"].keys() - {"version", "created_at", "package_digest"}):
+        lost.append(f"The manifest's release.{key} describes the original Release, and is left out.")
     if unknown:
         lost.append(f"These fields of the carrier's own records are unknown, and left out: {', '.join(unknown)}.")
     return lost

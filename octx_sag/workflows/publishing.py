@@ -166,8 +166,8 @@ def publish_carrier(
                 f"{plan.carrier.name!r} has changed since that preview. Nothing was published: preview again."
             )
         target = output_path(output, plan.carrier.name, plan.version)
-        if not is_delivered(target, plan.existing.package_digest if plan.existing else None):
-            _write_release(home, plan, scratch, target)
+        is_there = is_delivered(target, plan.existing.package_digest if plan.existing else None)
+        not_kept = [] if is_there else _write_release(home, plan, scratch, target)
         with open_octx(target, validate=False) as package:
             manifest, files = package.manifest, list(package.files)
             refusals = [issue.message for issue in sag_refusals(package)]
@@ -183,7 +183,7 @@ def publish_carrier(
         files=files,
         structure={name: len(records) for name, records in vars(structure).items()} if structure else None,
         structure_left_out=plan.payload.structure_left_out,
-        notes=[*_notes(home, plan), *refusals],
+        notes=[*_notes(home, plan), *not_kept, *refusals],
     )
 
 
@@ -288,12 +288,13 @@ def _outgoing(path: str, data: bytes) -> OutgoingFile:
     return OutgoingFile(path=path, size=len(data), sha256=hashlib.sha256(data).hexdigest(), text=text)
 
 
-def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> None:
+def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> list[str]:
+    """Write the Package, and return a note for each field of its origin's manifest that it does not keep."""
     key = plan.carrier.carrier_id
     if plan.existing:
         with home.read() as db, staged_file(target) as output:
             output.write(store.package_bytes(db, key, plan.version))
-        return
+        return []
     with home.write() as db:
         store.begin(db, key, plan.version, plan.carrier.number, plan.content_digest, now())
         state, source_manifest = store.asset_origin(db, key)
@@ -312,3 +313,4 @@ def _write_release(home: Home, plan: _Plan, scratch: Path, target: Path) -> None
             for pin in plan.carrier.pins:
                 _retained(db, pin)
             store.finish(db, key, result.asset_id, result.package_digest, package, state)
+    return [note.message for note in result.notes if note.code == "OCTX_FIELD_NOT_KEPT"]

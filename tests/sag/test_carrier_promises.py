@@ -200,6 +200,7 @@ def with_unknown_data(package, folder):
     create_octx(folder, output=folder.parent / "plain.octx", derive=True, attachments=attachments)
     manifest = json.loads((folder / "manifest.json").read_bytes()) | {"license": "MIT"}
     manifest["asset"]["owner"] = "Platform"
+    manifest["release"]["built_by"] = "CI"
     manifest["release"]["package_digest"] = package_digest(manifest)
     (folder / "manifest.json").write_text(json.dumps(manifest))
     repack_octx(folder, folder.parent / "unknown.octx")
@@ -211,7 +212,8 @@ def test_deriving_keeps_unknown_data_and_names_the_rest(home, colleague, publish
     original = with_unknown_data(publish().output, tmp_path / "edited")
     import_octx(colleague, original, embed=False)
     derived = sag(colleague, "carrier", "derive", "retries", "--name", "ours", "--json")
-    assert [note for note in derived["not_kept"] if "mood" in note]
+    assert "release.built_by" in derived["not_kept"][0]
+    assert "mood" in derived["not_kept"][1]
     for pin in derived["pins"]:
         decide_revision(colleague, pin["knowledge_id"], "retain", expected_version=1)
     first = files_of(publish_carrier(colleague, "ours", output=tmp_path).output)
@@ -222,3 +224,5 @@ def test_deriving_keeps_unknown_data_and_names_the_rest(home, colleague, publish
     saved(colleague, "ours", remove=[derived["pins"][1]["knowledge_id"]])
     with open_octx(publish_carrier(colleague, "ours", output=tmp_path, bump="minor").output) as package:
         assert [path for path in package.files if "attachments" in path] == []
+        assert package.manifest["license"] == "MIT"
+        assert package.manifest["asset"]["owner"] == "Platform"
