@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from octx.authoring.includes import Expanded
 from octx.authoring.pages import Page
 from octx.format.catalogue import Code
 from octx.format.paths import KNOWLEDGE, nfc
@@ -32,8 +33,8 @@ class Linked(NamedTuple):
     dead: list[ValidationIssue]
 
 
-def follow_links(pages: list[Page]) -> Linked:
-    """Look at every link of a set of pages."""
+def follow_links(pages: list[Page], expanded: Mapping[str, Expanded] | None = None) -> Linked:
+    """Look at every link of a set of pages. `expanded` traces the lines of pages with includes back to the source."""
     # Of two names with one NFC form, the page that kept its name wins.
     by_name = {nfc(page.name): page for page in sorted(pages, key=lambda page: page.path == KNOWLEDGE + page.name)}
     resolver = LinkResolver(by_name, lambda name: _as_yaml(by_name[name]), root="")
@@ -48,10 +49,11 @@ def follow_links(pages: list[Page]) -> Linked:
                     rewrites.append((link, target))
                 continue
             line, counted = line + body.count(b"\n", counted, link.start), link.start
+            shown = expanded[page.name].source_line(line) if expanded and page.name in expanded else line
             if is_image(link):
-                linked.images.append(ImageLink(page, link, line))
+                linked.images.append(ImageLink(page, link, shown))
             elif resolver.is_dead(nfc(page.name), link.target, is_wiki=link.is_wiki):
-                linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
+                linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, shown))
         if rewrites:
             count = "1 link" if len(rewrites) == 1 else f"{len(rewrites)} links"
             converted = (*page.converted, f"{count} to renamed pages rewritten")

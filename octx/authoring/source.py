@@ -117,7 +117,7 @@ def convert_source(followed: Followed, selection: Selection, workspace: Workspac
         keeps_draft=selection.include.covers,
         earlier=partial(_as_last_packed, workspace, texts_by_name),
     )
-    linked = follow_links(pages)
+    linked = follow_links(pages, expanded)
     found.extend(linked.dead)
     images = choose_images(linked.images, selection, followed.images, found)
 
