@@ -12,11 +12,24 @@ import click
 from octx import __version__
 
 _MODULES = {
-    "installations": ["install", "list", "show", "history", "rollback", "reindex", "uninstall", "label", "export"],
+    "installations": [
+        "install",
+        "list",
+        "show",
+        "history",
+        "rollback",
+        "reindex",
+        "uninstall",
+        "label",
+        "export",
+        "prune",
+    ],
+    "projects": ["add", "sync", "update", "outdated", "remove"],
     "search": ["search"],
     "drafts": ["draft"],
     "knowledge": ["knowledge"],
     "carriers": ["carrier"],
+    "skills": ["skills"],
     "sources": ["source"],
     "entities": ["entity"],
     "links": ["link"],
@@ -42,7 +55,9 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 @click.option("--home", metavar="DIR", help="Where state lives. Default: OCTX_SAG_HOME, else the user data folder.")
-def cli(home: str | None) -> None:
+@click.option("--project", metavar="DIR", help="The project to work in. Default: the nearest folder with an octx.toml.")
+@click.option("--no-project", is_flag=True, help="See your own Installations, even inside a project.")
+def cli(home: str | None, project: str | None, no_project: bool) -> None:
     """Install, search and export OCTX Packages, and publish reviewed knowledge as Releases."""
 
 
