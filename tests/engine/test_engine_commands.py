@@ -9,8 +9,9 @@ import pytest
 
 from octx_sag.installation.install import import_octx
 from octx_sag.storage.home import Home
-from tests.engine.builders import TEXTS
-from tests.engine.deployment import command
+from tests.engine.builders import TEXTS, Handbook
+from tests.engine.deployment import Deployment, command
+from tests.sag.stub_server import StubServer
 
 
 def test_help_does_not_import_the_engine():
@@ -60,6 +61,7 @@ def test_what_is_wrong_is_named(settings, handbook):
     failures = {
         "--init-schema": command("install", package),
         "EMBEDDING_MODEL": command("list", without=["EMBEDDING_MODEL"]),
+        "OPENAI_BASE_URL": command("list", without=["OPENAI_BASE_URL"]),
         "no file missing.octx": command("install", "missing.octx"),
     }
     settings(SAG_RELATIONAL_DATABASE="absent", SAG_RELATIONAL_PASSWORD="hunter2")
@@ -82,3 +84,29 @@ def test_the_program_in_the_docs_runs(settings, handbook):
     done = subprocess.run([sys.executable, "-c", program], cwd=handbook.folder, capture_output=True, text=True)
 
     assert done.stdout == TEXTS["design"] + "\n", done.stderr
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("settings", ["embedded"], indirect=True)
+def test_text_for_this_machine_passes_no_proxy(settings, handbook):
+    with StubServer() as proxy:
+        settings(http_proxy=proxy.url.removesuffix("/v1"), no_proxy="", NO_PROXY="")
+        assert command("install", handbook.release(), "--init-schema").code == 0
+    assert not proxy.calls
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+def test_a_new_database_searches_past_other_data_sources(settings, handbook):
+    assert command("install", handbook.release(), "--init-schema").code == 0
+    with Deployment() as engine:
+        assert engine.sql("SHOW hnsw.iterative_scan")[0][0] == "strict_order"
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("settings", ["embedded"], indirect=True)
+def test_a_second_asset_with_an_installed_name_needs_a_confirmation(settings, handbook, tmp_path):
+    command("install", handbook.release(), "--init-schema")
+    twin = Handbook(tmp_path / "twin").release()
+    assert command("install", twin, "--json").data["plan"]["missing"] == ["name"]
+    assert command("install", twin, "--confirm", "name").code == 0

@@ -356,3 +356,13 @@ def test_a_broken_sync_leaves_all_old_or_all_new_and_the_next_finishes(tmp_path,
             syncing.sync(home)
             assert len(found(home, "forty")) == 2
     assert seen == {("1.0.0", "1.0.0"), ("1.1.0", "1.1.0")}
+
+
+def test_the_program_in_the_docs_runs(home, feed, monkeypatch, capsys):
+    shutil.copytree(feed.path, "feed")
+    feed.path = Path("feed")
+    feed.push("1.1.0", "Forty days of holiday.")
+    monkeypatch.setenv("OCTX_SAG_HOME", str(home.path))
+    page = (Path(__file__).parents[2] / "docs/projects.md").read_text("utf-8")
+    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    assert capsys.readouterr().out == "handbook 1.1.0\nknowledge/leave.md\n"

@@ -1,13 +1,18 @@
 """Reach the engine: its settings, its stores and its errors. Only this module touches its private names."""
 
 import asyncio
+import ipaddress
 import itertools
+import logging
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import zleap.sag
 from dotenv import load_dotenv  # type: ignore[import-not-found, unused-ignore]
+from sqlalchemy import text
 from sqlalchemy.exc import SQLAlchemyError
 from zleap.sag.exceptions import StorageInitializationRequiredError
 
@@ -55,15 +60,50 @@ async def configured_engine(env_file: str | None = None, *, init_schema: bool = 
         config = zleap.sag.EngineConfig.from_env()
     except (zleap.sag.SagError, ValueError) as error:
         raise EngineError(f"The engine's settings are missing or wrong: {error}", path=env_file) from error
+    if not config.llm.base_url:
+        raise EngineError(
+            "OPENAI_BASE_URL is not set, so the engine would send text to OpenAI. Set it to your endpoint, "
+            "or to https://api.openai.com/v1 if that is what you want.",
+            path=env_file,
+        )
+    for url in (config.llm.base_url, config.embedding.base_url):
+        _keep_from_proxies(urlsplit(url or "").hostname or "")
     engine = zleap.sag.DataEngine(config)
     with engine_errors("start"):
         if init_schema:
             await engine.init_schema()
         await engine.start()
     try:
+        if init_schema and engine.resources.vector.provider == "pgvector":
+            await _scan_past_other_sources(engine)
         yield engine
     finally:
         await engine.aclose()
+
+
+def _keep_from_proxies(host: str) -> None:
+    """The engine's clients follow the proxy variables even for this machine, unless NO_PROXY names it."""
+    is_here = host == "localhost" or host.endswith(".localhost")
+    with suppress(ValueError):
+        address = ipaddress.ip_address(host)
+        is_here = address.is_loopback or address.is_unspecified
+    spared = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+    if is_here and spared != "*":
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{spared},{host}".lstrip(",")
+
+
+async def _scan_past_other_sources(engine: Engine) -> None:
+    """Have pgvector go on until it has enough hits. By default it filters the nearest few, and can return none."""
+    database = pgvector_database(engine)
+    name = database.dialect.identifier_preparer.quote_identifier(database.url.database)
+    statement = f"ALTER DATABASE {name} SET hnsw.iterative_scan = strict_order"
+    try:
+        async with database.begin() as connection:
+            await connection.execute(text("SELECT CAST('[1]' AS vector)"))  # loads the extension, with its settings
+            await connection.exec_driver_sql(statement)
+    except SQLAlchemyError:
+        message = "Searches can return too few results until the database's owner runs this, on pgvector 0.8: %s"
+        logging.getLogger(__name__).warning(message, statement)
 
 
 def config_of(engine: Engine) -> Any:
