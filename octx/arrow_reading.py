@@ -15,8 +15,10 @@ def read_arrow_file(path: str | os.PathLike[str], *, limits: ArchiveLimits | Non
         OctxFormatError: The file is malformed or compressed.
         OctxResourceLimitError: It passes a limit.
     """
-    with open(path, "rb") as file:
-        blocks = iter(lambda: file.read(MIB), b"")
-        yield from ArrowFile(
-            blocks, os.fstat(file.fileno()).st_size, os.fspath(path), limits or ArchiveLimits()
-        ).batches()
+
+    def blocks() -> Iterator[bytes]:
+        with open(path, "rb") as file:
+            while block := file.read(MIB):
+                yield block
+
+    yield from ArrowFile(blocks(), os.path.getsize(path), os.fspath(path), limits or ArchiveLimits(), blocks).batches()
