@@ -15,7 +15,7 @@ from octx_sag.projects.results import Options, PackageOutcome, ProjectResult
 from octx_sag.skills.folders import SkillSource, apply_skills, plan_skills
 from octx_sag.storage import installations, packages, pins
 from octx_sag.storage.home import Home, project_key
-from octx_sag.storage.installations import Installation
+from octx_sag.storage.installations import Installation, Release
 
 
 def sync(home: Home, options: Options | None = None) -> ProjectResult:
@@ -102,7 +102,6 @@ def skill_sources(
     for name, dependency in project.dependencies.items():
         if dependency.skills:
             release = seen[name].release
-            opened = partial(octx.open_octx, validate=False, limits=packages.limits_of(release))
             path = packages.kept_path(home, release.package_digest)
             earlier_path = earlier.get(name, path)
             sources.append(
@@ -111,11 +110,15 @@ def skill_sources(
                     name=name,
                     package_digest=release.package_digest,
                     folders=dependency.skills,
-                    open=partial(opened, path),
-                    earlier=partial(opened, earlier_path) if earlier_path else None,
+                    open=partial(_open, release, path),
+                    earlier=partial(_open, release, earlier_path) if earlier_path else None,
                 )
             )
     return sources
+
+
+def _open(release: Release, path: Path) -> "octx.OctxPackage":
+    return octx.open_octx(path, validate=False, limits=packages.limits_of(release))
 
 
 def outcomes(before: Mapping[str, Installation], after: Mapping[str, Installation]) -> list[PackageOutcome]:

@@ -58,7 +58,9 @@ class Handbook:
             self._write_vectors(*vectors)
         capabilities = dict.fromkeys(["sag-structured", *(["vectors"] if vectors else [])], "0.1")
         options = {"name": self.name, "version": version, "capabilities": capabilities, "rules": rules}
-        return octx.create_octx(self.workspace, output=self.folder / f"{self.name}-{version}.octx", **options).output
+        return octx.create_octx(
+            self.workspace, output=self.folder / f"{self.name}-{version}.octx", keep_structure=True, **options
+        ).output
 
     def revised(self, version="1.1.0"):
         """The next Release, in which one chunk differs."""

@@ -93,6 +93,8 @@ def test_text_for_this_machine_passes_no_proxy(settings, handbook):
         settings(http_proxy=proxy.url.removesuffix("/v1"), no_proxy="", NO_PROXY="")
         assert command("install", handbook.release(), "--init-schema").code == 0
     assert not proxy.calls
+    settings(all_proxy="socks://127.0.0.1:9")
+    assert "Traceback" not in command("install", handbook.revised()).err
 
 
 @pytest.mark.engine
