@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from octx import OctxPackage
-from octx_sag.indexing.rows import document_row, imported_chunks, rebuilt_chunks
-from octx_sag.storage import index
+from octx_sag.indexing.rows import chunks_of, read_pages, rebuilt_chunks
+from octx_sag.storage import index, keywords
 from octx_sag.storage.installations import Release
 
 _DOCUMENTS_AT_ONCE = 2000  # bounds the text that is in memory
@@ -19,26 +19,24 @@ def replace_contents(
     listed = {entry["path"]: entry["sha256"] for entry in package.manifest["files"]}
     held = index.document_hashes(db, installation)
     same = {path: document_id for path, (document_id, sha256) in held.items() if listed.get(path) == sha256}
+    if installation in index.outdated(db) or (previous and previous.structure != release.structure):
+        same = {}
     index.remove_documents(db, installation, (held[path][0] for path in held.keys() - same.keys()))
 
     if release.structure == "valid":
-        index.add_documents(db, installation, map(document_row, package.iter_documents(listed.keys() - same.keys())))
-        titles = index.document_titles(db, installation)
-        # A Package's own vectors can be reused only for the very input that they were made of.
-        chunks = imported_chunks(package, titles, fill_headings=not release.has_vectors)
+        pages = list(read_pages(package, listed))
+        index.add_documents(db, installation, (page.row for page in pages if page.row.path not in same))
         stale = index.chunk_fingerprints(db, installation)
-        _add_new_chunks(db, installation, chunks, stale)
+        _add_new_chunks(db, installation, chunks_of(package, pages, True, release.has_vectors), stale)
     else:
-        if previous and previous.structure == "valid":
-            index.remove_documents(db, installation, same.values())
-            same = {}
         stale = index.chunk_fingerprints(db, installation, spared=same.values())
-        for documents in index.batches(package.iter_documents(listed.keys() - same.keys()), _DOCUMENTS_AT_ONCE):
-            added = [(document_row(document), document.metadata.get("description")) for document in documents]
-            index.add_documents(db, installation, (row for row, _ in added))
-            chunks = (chunk for row, description in added for chunk in rebuilt_chunks(row, description))
-            _add_new_chunks(db, installation, chunks, stale)
-    index.remove_chunks(db, installation, stale.values())
+        for pages in index.batches(read_pages(package, listed.keys() - same.keys()), _DOCUMENTS_AT_ONCE):
+            index.add_documents(db, installation, (page.row for page in pages))
+            _add_new_chunks(db, installation, (chunk for page in pages for chunk in rebuilt_chunks(page)), stale)
+    if stale:
+        index.remove_chunks(db, installation, stale.values())
+        keywords.merge(db)
+    index.mark_current(db, installation)
 
 
 def _add_new_chunks(

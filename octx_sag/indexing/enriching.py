@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from octx_sag.indexing.extraction import extract_chunks
+from octx_sag.indexing.renewing import renew_chunks
 from octx_sag.indexing.serving import Serving, Superseded
 from octx_sag.providers.chat import ChatModel, ProviderError, configured_model
 from octx_sag.storage import enrichments, installations, packages
@@ -11,7 +12,14 @@ from octx_sag.storage.home import Home
 
 # Embedding is imported where it is used, since it loads numpy.
 if TYPE_CHECKING:
+    from octx_sag.indexing.vectors import ReadyVectors
     from octx_sag.providers.embedders import Embedder
+
+_UNREAD = (
+    "{count:,} of {total:,} chunks are not in English, which is all that the embedder reads, so they are found by "
+    "keyword only. To find them by meaning too, run `pip install 'octx[models]'`, set "
+    "OCTX_SAG_EMBED_MODEL=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 and run `octx-sag reindex`."
+)
 
 
 class Models(NamedTuple):
@@ -22,43 +30,55 @@ class Models(NamedTuple):
     language_model: ChatModel | None
 
     @classmethod
-    def configured(cls, *, embed: bool) -> Self:
+    def configured(cls, *, embed: bool, embedder: "Embedder | None" = None) -> Self:
         """Read the settings. Call this before any change, so that a bad setting changes nothing."""
         if not embed:
             return cls(None, "embedding was skipped (--no-embed)", configured_model())
+        if embedder:
+            return cls(embedder, "", configured_model())
         from octx_sag.providers.embedder_settings import configured_embedder
 
         return cls(configured_embedder(), "the embedder is off (OCTX_SAG_EMBED_LOCAL)", configured_model())
 
 
-def enrich(home: Home, asset_id: str, models: Models) -> None:
-    """Make whatever vectors and extractions are missing. A model's failure is the state's reason, and is not raised."""
+def enrich(home: Home, asset_id: str, models: Models, ready: "ReadyVectors | None" = None) -> list[str]:
+    """Make whatever vectors and extractions are missing, and return what the user should know.
+
+    A model's failure is the state's reason, and is not raised. `ready` supplies vectors that need not be made.
+    """
+    notes: list[str] = []
+    renew_chunks(home)
     with packages.indexing(home, asset_id), suppress(Superseded):
         serving = Serving(home, asset_id)
         with serving.write() as db:
             installations.set_state(db, serving.key, "indexing")
-        reason = "; ".join(filter(None, [_embed(serving, models), _extract(serving, models.language_model)]))
+        no_vectors, notes = _embed(serving, models, ready)
+        reason = "; ".join(filter(None, [no_vectors, _extract(serving, models.language_model)]))
         with serving.write() as db:
             installations.set_state(db, serving.key, "degraded" if reason else "ready", reason or None)
+    return notes
 
 
-def _embed(serving: Serving, models: Models) -> str | None:
-    cause, name = models.no_embedder, serving.installation.embedder
-    if models.embedder:
-        from octx_sag.indexing.vectors import embed_chunks
+def _embed(serving: Serving, models: Models, ready: "ReadyVectors | None") -> tuple[str | None, list[str]]:
+    """Why vectors are missing, if that is a fault; and the notes."""
+    if not models.embedder:
+        return _shortfall(serving, serving.installation.embedder, models.no_embedder), []
+    from octx_sag.indexing.vectors import embed_chunks
 
-        try:
-            embed_chunks(serving, models.embedder)
-        except ProviderError as error:
-            cause, name = error.message, models.embedder.name
-        else:
-            return None
+    try:
+        unread = embed_chunks(serving, models.embedder, ready)
+    except ProviderError as error:
+        return _shortfall(serving, models.embedder.name, error.message) or error.message, []
+    return None, [_UNREAD.format(count=unread, total=serving.installation.chunks)] if unread else []
+
+
+def _shortfall(serving: Serving, embedder: str | None, cause: str) -> str | None:
     with serving.read() as db:
-        space = enrichments.find_space(db, serving.key, name)
+        space = enrichments.find_space(db, serving.key, embedder)
         missing = serving.installation.chunks - (enrichments.count_embedded(db, serving.key, space) if space else 0)
     if missing:
         return f"{cause}, so {missing:,} of {serving.installation.chunks:,} chunks are found by keyword only"
-    return cause if models.embedder else None
+    return None
 
 
 def _extract(serving: Serving, model: ChatModel | None) -> str | None:

@@ -1,9 +1,10 @@
 """Names found in text with no language model. They link chunks in the local index, and are never Entities."""
 
 import re
+from collections.abc import Iterable
 
 from octx_sag.indexing.words import STOP_WORDS
-from octx_sag.storage.keywords import UNSPACED
+from octx_sag.text.spelling import UNSPACED
 
 _CAPITALS = "A-ZÀ-ÖØ-ÞĀĆČĎĐĞİĽŁŌŐŘŚŞŠȘŢȚŪŹŻŽΑ-ΩЀ-Я"
 _REST = rf"[^\W{UNSPACED}]*"
@@ -20,6 +21,8 @@ _MARKED = re.compile(r'`([^`\n]+)`|\*\*([^*\n]+)\*\*|"([^"\n]+)"|[“《「]([^�
 _LONGEST_MARKED = 60
 _QUALIFIER = re.compile(r"\s*[(（][^()（）]*[)）]$")
 _LONGEST = 100
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`]*`|^#[^\n]*", re.DOTALL | re.MULTILINE)
+_INSIDE_SENTENCE = re.compile(r"""[\w,;)] ["“(\[]?\Z""")
 
 
 def find_names(text: str) -> list[str]:
@@ -38,6 +41,22 @@ def find_names(text: str) -> list[str]:
         if rest and len(parts := _JOINT.split(phrase)) > 1:
             names += parts
     return [name for name in dict.fromkeys(names) if 1 < len(name) <= _LONGEST]
+
+
+def proper_names(names: Iterable[str], title: str, text: str) -> set[str]:
+    """Those of a chunk's names that its prose uses as it would a person's or a place's, or that its title has."""
+    prose = _NOT_PROSE.sub(".", text)
+    return {name for name in names if not name.isascii() or name in title or _is_proper(name, prose)}
+
+
+def _is_proper(name: str, prose: str) -> bool:
+    start = prose.find(name) if name[0].isupper() else -1
+    while start >= 0:
+        # Any one word has a capital at the start of a sentence.
+        if " " in name or _INSIDE_SENTENCE.search(prose, max(start - 3, 0), start):
+            return True
+        start = prose.find(name, start + 1)
+    return False
 
 
 def subject_of(heading: str) -> str:

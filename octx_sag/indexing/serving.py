@@ -4,9 +4,10 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from octx import OctxPackage
 from octx_sag.storage import index, installations
 from octx_sag.storage.home import Home
-from octx_sag.storage.packages import kept_path
+from octx_sag.storage.packages import open_kept
 
 
 class Superseded(Exception):
@@ -21,8 +22,11 @@ class Serving:
             self.installation = installations.resolve(db, asset_id)
             self.key = self.installation.key
             self._switches = len(installations.history_of(db, self.key))
-        self.package_path = kept_path(home, self.installation.release.package_digest)
         self._home = home
+
+    def open_package(self) -> OctxPackage:
+        """The Release's kept Package."""
+        return open_kept(self._home, self.installation.release)
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         """One snapshot in which the Release still serves."""

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,21 @@ from octx import (
     ROLE_RECIPES,
     OctxPackage,
     input_sha256,
-    open_octx,
     recipe_input,
     vector_config_fingerprint,
     vector_profile_fingerprint,
 )
+from octx_sag.indexing.inputs import embedding_input
 from octx_sag.indexing.jobs import Progress, run_jobs
-from octx_sag.indexing.rows import CHUNK_ROLE, model_input
+from octx_sag.indexing.rows import CHUNK_ROLE
 from octx_sag.indexing.serving import Serving
 from octx_sag.providers.embedders import PROBE, SAME_MODEL, Embedder, unit_length
-from octx_sag.providers.endpoint import ProviderError
+from octx_sag.providers.endpoint import ProviderError, TextsRefused
 from octx_sag.storage import enrichments, index
 from octx_sag.storage.enrichments import Space
+
+ReadyVectors = Callable[[dict[str, Any]], Iterable[dict[bytes, bytes]]]
+"""Given an embedder's declaration, the vectors of that embedder that are at hand: batches, by their input's hash."""
 
 _log = logging.getLogger(__name__)
 
@@ -32,8 +35,8 @@ def shared_declaration(space: Space) -> dict[str, Any]:
     return space.declaration | {"input": ROLE_RECIPES[CHUNK_ROLE]["recipe_id"]}
 
 
-def embed_chunks(serving: Serving, embedder: Embedder) -> None:
-    """Fill the embedder's space.
+def embed_chunks(serving: Serving, embedder: Embedder, ready: ReadyVectors | None = None) -> int:
+    """Fill the embedder's space, and return how many texts were left out because it cannot read their language.
 
     Raises:
         ProviderError: The embedder failed. The vectors so far are saved.
@@ -41,20 +44,39 @@ def embed_chunks(serving: Serving, embedder: Embedder) -> None:
     space = _open_space(serving, embedder)
     with serving.read() as db:
         missing = enrichments.unembedded(db, serving.key, space)
+    if missing and ready:
+        _take(serving, space, ready(space.declaration), missing)
     if missing and serving.installation.release.has_vectors:
-        with open_octx(serving.package_path, validate=False) as package:
-            for vectors in _reusable(package, space):
-                with serving.write() as db:
-                    enrichments.add_vectors(db, serving.key, space, vectors)
-                for reused in vectors:
-                    missing.pop(reused, None)
-    progress = Progress("Embedded", len(missing))
+        with serving.open_package() as package:
+            _take(serving, space, _reusable(package, space), missing)
+    embedded = _embed_missing(serving, space, embedder, missing.values())
+    with serving.write() as db:
+        enrichments.drop_provisional(db, serving.key, space)
+    return len(missing) - embedded
 
-    def embed(chunks: list[index.ChunkRow]) -> dict[bytes, bytes]:
-        vectors = embedder.embed([model_input(chunk.heading, chunk.text) for chunk in chunks])
-        if vectors.shape[1] != space.declaration["dimensions"]:
+
+def _take(serving: Serving, space: Space, batches: Iterable[dict[bytes, bytes]], missing: dict[bytes, int]) -> None:
+    """Save those of the vectors that are missing, and take them off that list."""
+    for batch in batches:
+        vectors = {read: vector for read, vector in batch.items() if missing.pop(read, None)}
+        with serving.write() as db:
+            enrichments.add_vectors(db, serving.key, space, vectors)
+
+
+def _embed_missing(serving: Serving, space: Space, embedder: Embedder, keys: Collection[int]) -> int:
+    progress = Progress("Embedded", len(keys))
+    refused: list[tuple[index.ChunkRow, str]] = []
+
+    def embed(inputs: list[tuple[index.ChunkRow, str]]) -> dict[bytes, bytes]:
+        chunks, texts = zip(*inputs, strict=True)
+        try:
+            vectors = dict(enumerate(embedder.embed(list(texts))))
+        except TextsRefused as error:
+            vectors = error.vectors
+            refused.extend((chunks[number], cause) for number, cause in error.causes.items())
+        if any(len(vector) != space.declaration["dimensions"] for vector in vectors.values()):
             raise ProviderError(f"the embedding model {space.declaration['model']} changed the size of its vectors")
-        return {chunk.input_sha256: vector.tobytes() for chunk, vector in zip(chunks, vectors, strict=True)}
+        return {chunks[number].input_sha256: vector.tobytes() for number, vector in vectors.items()}
 
     def save(batches: list[dict[bytes, bytes]]) -> None:
         vectors = {read: vector for batch in batches for read, vector in batch.items()}
@@ -62,7 +84,14 @@ def embed_chunks(serving: Serving, embedder: Embedder) -> None:
             enrichments.add_vectors(db, serving.key, space, vectors)
         progress.advance(len(vectors))
 
-    run_jobs(index.batches(serving.chunks(missing.values()), embedder.batch_size), embed, save, embedder.concurrency)
+    readable = ((chunk, text) for chunk in serving.chunks(keys) if (text := embedding_input(chunk, embedder)))
+    run_jobs(index.batches(readable, embedder.batch_size), embed, save, embedder.concurrency)
+    if refused:
+        with serving.read() as db:
+            paths = sorted({index.document_name(db, serving.key, chunk.document_id)[0] for chunk, _ in refused})
+        more = f" and {len(paths) - 5} more pages" if len(paths) > 5 else ""
+        raise ProviderError(f"{refused[0][1]} for text in {', '.join(paths[:5])}{more}")
+    return progress.done
 
 
 def _open_space(serving: Serving, embedder: Embedder) -> Space:
@@ -72,7 +101,8 @@ def _open_space(serving: Serving, embedder: Embedder) -> Space:
         if space := enrichments.find_space(db, serving.key, embedder.name):
             earlier = np.frombuffer(space.probe, "<f4")
             if np.array_equal(earlier, probe) or (len(earlier) == len(probe) and earlier @ probe >= SAME_MODEL):
-                return space
+                # The earlier probe keeps a fingerprint from moving with the hardware.
+                return enrichments.redeclare(db, space, embedder.declare(earlier))
             _log.warning("Another model now answers as %s, so every chunk is embedded again.", embedder.name)
         return enrichments.replace_space(db, serving.key, embedder.name, embedder.declare(probe), probe.tobytes())
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from octx_sag.storage.keywords import UNSPACED
+from octx_sag.text.spelling import UNSPACED
 
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _ASCII_WORD = re.compile("[a-z0-9]+")

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import os
 import threading
 from collections.abc import Sequence
@@ -36,14 +37,15 @@ class LocalEmbedder:
         self._loaded: tuple[Any, Any] | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row for each text."""
+        """One row for each text. A text that is too long for the model is read in equal parts, which are averaged."""
         with self._loading:
             session, tokenizer = self._loaded = self._loaded or self._load()
         rows = []
         for text in texts:
-            ids = np.array([tokenizer.encode(text[: _MAX_TOKENS * 32]).ids], dtype=np.int64)
-            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            rows.append(session.run(None, feed)[0][0].mean(axis=0))
+            opening, *tokens, closing = tokenizer.encode(text).ids
+            parts = np.array_split(np.array(tokens, np.int64), math.ceil(len(tokens) / (_MAX_TOKENS - 2)) or 1)
+            vectors = [_run(session, [opening, *part, closing]) for part in parts]
+            rows.append(unit_length(np.array(vectors)).sum(axis=0))
         return unit_length(np.array(rows))
 
     def embed_query(self, text: str) -> Vectors:
@@ -53,12 +55,13 @@ class LocalEmbedder:
 
     def declare(self, probe: Vectors) -> dict[str, Any]:
         """All that decides its vectors, as a Package declares it."""
-        revision = f"{_REVISION}+quantized.mean.{_MAX_TOKENS}"
+        revision = f"{_REVISION}+quantized.mean.parts-of-{_MAX_TOKENS}.visible-text"
         return {"model": DEFAULT_MODEL, "revision": revision, "dimensions": len(probe), "normalized": True}
 
     def _load(self) -> tuple[Any, Any]:
-        # onnxruntime reads this as it is imported. Without it, it makes a device ID and queues events for upload.
+        # Both are read on import, which is when onnxruntime would make a device ID and queue events for upload.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         try:
             import onnxruntime
 
@@ -74,16 +77,22 @@ class LocalEmbedder:
             raise ProviderError(f"the embedding model {DEFAULT_MODEL} could not be loaded ({cause})") from error
 
 
+def _run(session: Any, tokens: list[int]) -> Any:
+    ids = np.array([tokens], np.int64)
+    feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    return session.run(None, feed)[0][0].mean(axis=0)
+
+
 def _tokenizer(vocabulary: Path) -> Any:
     import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
     if hasattr(tokenizer, "compile"):
-        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
+        tokenizer.padding, tokenizer.truncation = None, None
         return tokenizer.compile()
     # zleap-sag holds tokenizers below 1.0, in the same environment.
     tokenizer.no_padding()
-    tokenizer.enable_truncation(_MAX_TOKENS)
+    tokenizer.no_truncation()
     return tokenizer
 
 

@@ -1,92 +1,151 @@
-"""The chunks of the Installations that one query searches, as one run of positions, in one snapshot."""
+"""The chunks of the Installations that a query searches, as one run of positions.
+
+A corpus is built from views, so it agrees with every snapshot that shows the same generations. It keeps the words that
+were looked up: the common ones, which cost most to read, come up again and again.
+"""
 
 import bisect
 import sqlite3
+import threading
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from octx_sag.indexing.keys import key_of, name_key, names_of
+from octx_sag.indexing.names import proper_names
 from octx_sag.indexing.words import phrases_of, unspaced_runs
-from octx_sag.search.ranking import Link, Positions, Scores, Term, idf
-from octx_sag.search.views import View, numbers
+from octx_sag.search.hop import Link
+from octx_sag.search.meaning import Meanings
+from octx_sag.search.paths import path_matches
+from octx_sag.search.postings import Positions, Term, layout_of, occurrences, term_of
+from octx_sag.search.views import View, are_held, numbers
 from octx_sag.storage import index, keywords
-from octx_sag.storage.installations import Installation
+from octx_sag.storage.home import Home
 
-# Scoring a match costs ten times what finding it does, and says little for a common word. So in a large index a word
-# counts only as present if it is in a third of the chunks, or if rarer words have used up the budget.
-_FEW_MATCHES, _SCORED_MATCHES = 1000, 20_000
-# Below this many values, waking BLAS's threads for a product costs more than they save.
-_THREADED_VALUES = 8_000_000
+_KEPT_OCCURRENCES = 2_000_000  # about 50 MB with their scores
+_KEPT_WORDS = 20_000
+_KEPT_CORPORA = 4
 _NONE: Positions = np.zeros(0, np.int64)
 
 
+class Stem(NamedTuple):
+    """A word that some chunk holds."""
+
+    occurrences: Positions
+    term: Term
+
+
 class Corpus:
-    """The Installations must come in the order of their keys, which keeps the chunks' keys in order too."""
+    """The views must come in the order of their Installations' keys, which keeps the chunks' keys in order too."""
 
-    def __init__(self, db: sqlite3.Connection, installed: Sequence[Installation], views: Sequence[View]) -> None:
-        self._db, self._installed, self._views = db, installed, views
-        self._chunks = np.concatenate([view.links.chunks for view in views])
-        self._starts = np.cumsum([0, *(len(view.links.chunks) for view in views)]).tolist()
+    def __init__(self, views: Sequence[View]) -> None:
+        self.views = views
+        self.members = members = [view.links for view in views]
+        self.starts = np.cumsum([0, *(len(member.chunks) for member in members)]).tolist()
+        self.keys = np.concatenate([member.chunks for member in members])
+        sizes = np.concatenate([member.sizes for member in members])
+        self.has_words = sizes > 0
+        first_pages = np.cumsum([0, *(len(member.paths) for member in members)])
+        pages = np.concatenate([member.pages + first for member, first in zip(members, first_pages, strict=False)])
+        self.layout = layout_of(pages, sizes)
+        self.paths = [path for member in members for path in member.paths]
+        embedded = [(start, view) for start, view in zip(self.starts, views, strict=False) if len(view.links.chunks)]
+        matrices = [(start, view.vectors) for start, view in embedded if view.vectors is not None]
+        probes = [view.probe for _, view in embedded if view.probe is not None]
+        # Until a query's vector says which size is the model's, spaces of one name may differ.
+        is_one_space = len({len(probe) for probe in probes}) == 1
+        self.meanings = Meanings(matrices, pages, probes[0]) if is_one_space else None
+        self._within: tuple[Sequence[str], NDArray[np.bool_]] = (), self.has_words
+        self._stems: dict[str, Stem | None] = {}
+        self._kept = 0
 
-    def terms(self, phrases: Sequence[str]) -> dict[str, Term]:
-        """The phrases that some chunk holds, with their scores."""
-        found = {phrase: numbers(keywords.chunks_with(self._db, phrase)) for phrase in phrases}
-        terms: dict[str, Term] = {}
-        spent = 0
-        for phrase, keys in sorted(found.items(), key=lambda item: len(item[1])):
-            positions = np.minimum(np.searchsorted(self._chunks, keys), len(self._chunks) - 1)
-            searched = self._chunks[positions] == keys
-            if not searched.any():
-                continue
-            spent += len(keys)
-            factors = np.ones(len(keys), np.float32)
-            is_common = len(keys) > _FEW_MATCHES and searched.sum() * 3 > len(self._chunks)
-            if not terms or (spent <= _SCORED_MATCHES and not is_common):
-                factors *= numbers(keywords.frequencies_of(self._db, phrase, len(keys))) / 1000
-            rarity = idf(int(searched.sum()), len(self._chunks))
-            terms[phrase] = Term(positions[searched], factors[searched] * rarity, rarity)
-        return terms
+    def stem(self, db: sqlite3.Connection, stem: str) -> Stem | None:
+        """Where a stem occurs, if anywhere."""
+        if self._kept > _KEPT_OCCURRENCES or len(self._stems) > _KEPT_WORDS:
+            self._stems, self._kept = {}, 0
+        stems = self._stems  # another thread may replace it
+        if stem not in stems:
+            keys, places = map(numbers, keywords.places_of(db, stem))
+            positions, searched = self._locate(keys)
+            found = occurrences(positions[searched], places[searched])
+            stems[stem] = Stem(found, term_of(found, self.layout)) if len(found) else None
+            self._kept += len(found)
+        return stems[stem]
 
-    def similarities(self, query: Scores | None) -> Scores:
-        """Each chunk's cosine to the query's vector, or NaN."""
-        cosines = np.full(len(self._chunks), np.nan, np.float32)
-        for start, view in zip(self._starts, self._views, strict=False):
-            if query is not None and view.vectors is not None:
-                product = np.matmul if view.vectors.size >= _THREADED_VALUES else np.vecdot
-                cosines[start : start + len(view.vectors)] = product(view.vectors, query)
-        return cosines
+    def positions_of(self, keys: str) -> Positions:
+        """The positions of the searched chunks among some keys from the store."""
+        positions, searched = self._locate(numbers(keys))
+        return positions[searched]
+
+    def within(self, patterns: Sequence[str]) -> NDArray[np.bool_]:
+        """For each chunk, whether it may be a result: it has words, and its page is among the `patterns`, if any."""
+        if not patterns:
+            return self.has_words
+        last, chunks = self._within
+        if last != tuple(patterns):
+            pages = np.array([path_matches(path, patterns) for path in self.paths], np.bool_)
+            chunks = self.has_words & pages[self.layout.pages]
+            self._within = tuple(patterns), chunks
+        return chunks
 
     def headed(self, names: Sequence[int]) -> Iterator[tuple[int, Positions]]:
         """Each name that is some chunks' title or heading, with those chunks."""
-        for start, view in zip(self._starts, self._views, strict=False):
-            for name, positions in view.links.headings.find(names).items():
+        for start, member in zip(self.starts, self.members, strict=False):
+            for name, positions in member.headings.find(names).items():
                 yield name, positions + start
 
-    def links(self, seed: int, asked: Collection[int]) -> list[Link]:
+    def links(self, db: sqlite3.Connection, seed: int, asked: Collection[int]) -> list[Link]:
         """Where the seed's entities lead, which is never out of its own Asset. `asked` are the query's names."""
-        member = self._member(seed)
-        start, links = self._starts[member], self._views[member].links
-        chunk = self.chunk(seed)
+        start, member = self.starts[self.member_at(seed)], self.members[self.member_at(seed)]
+        chunk = self.chunk(db, seed)
         names = names_of(chunk)
-        if self._installed[member].release.structure != "valid":
+        if not member.has_entities:
             # No capital marks a name in Chinese, so there the Asset's own headings serve as the dictionary.
             spans = ("".join(phrase) for run in unspaced_runs(chunk.text) for phrase in phrases_of(list(run)))
             names = {key_of(span): span for span in spans if len(span) > 1} | names
-        mentioning, about = links.entities.find([*names]), links.subjects.find([*names])
+        mentioning, about = member.entities.find([*names]), member.subjects.find([*names])
+        linking = {names[key] for key in mentioning}
+        if not member.has_entities and not chunk.extractor:
+            # That two pages use one word in code or bold says little. It leads only to a page about that word.
+            linking = proper_names(linking, chunk.title, chunk.text)
         return [
-            Link(names[key], positions + start, about.get(key, _NONE) + start, name_key(names[key]) in asked)
+            Link(
+                names[key],
+                positions + start if names[key] in linking else _NONE,
+                about.get(key, _NONE) + start,
+                name_key(names[key]) in asked,
+            )
             for key, positions in mentioning.items()
         ]
 
-    def chunk(self, position: int) -> index.ChunkRow:
+    def chunk(self, db: sqlite3.Connection, position: int) -> index.ChunkRow:
         """The chunk at a position."""
-        key = int(self._chunks[position])
-        return index.read_chunks(self._db, [key])[key]
+        key = int(self.keys[position])
+        return index.read_chunks(db, [key])[key]
 
-    def installation(self, position: int) -> Installation:
-        """The Installation that holds the chunk at a position."""
-        return self._installed[self._member(position)]
+    def member_at(self, position: int) -> int:
+        """The number of the member that holds the chunk at a position."""
+        return bisect.bisect_right(self.starts, position) - 1
 
-    def _member(self, position: int) -> int:
-        return bisect.bisect_right(self._starts, position) - 1
+    def _locate(self, keys: Positions) -> tuple[Positions, NDArray[np.bool_]]:
+        positions = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        return positions, self.keys[positions] == keys
+
+
+_corpora: WeakKeyDictionary[Home, list[Corpus]] = WeakKeyDictionary()
+_building = threading.Lock()
+
+
+def corpus_of(home: Home, views: Sequence[View]) -> Corpus:
+    """The corpus of these views. The last few are kept, for as long as their views are."""
+    with _building:
+        kept = _corpora[home] = [each for each in _corpora.get(home, []) if are_held(home, each.views)]
+        for corpus in kept:
+            if list(map(id, corpus.views)) == list(map(id, views)):
+                return corpus
+        corpus = Corpus(views)
+        _corpora[home] = [corpus, *kept][:_KEPT_CORPORA]
+        return corpus

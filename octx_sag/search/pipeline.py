@@ -1,73 +1,64 @@
 """Answer a query from one snapshot of the store, so that no answer mixes Releases. Threads may share a Home."""
 
+import itertools
 import sqlite3
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from octx_sag.errors import SagError
-from octx_sag.indexing.keys import words_key
-from octx_sag.indexing.words import phrases_of, query_terms, split_words, tokens_of
+from octx_sag.indexing.renewing import renew_chunks
 from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.providers.embedders import Embedder
 from octx_sag.providers.endpoint import ProviderError
-from octx_sag.search.corpus import Corpus
-from octx_sag.search.ranking import SEEDS, Positions, Ranking, Scores, Term, best
+from octx_sag.search.choosing import has_evidence, in_order, is_weak
+from octx_sag.search.corpus import Corpus, corpus_of
+from octx_sag.search.hits import Hit, SearchResults, lines_in
+from octx_sag.search.hop import SEEDS, Route, hop
+from octx_sag.search.matching import find_keywords, literal_bonus
+from octx_sag.search.meaning import Likeness
+from octx_sag.search.postings import Scores
+from octx_sag.search.query import Query, parse_query
+from octx_sag.search.ranking import Keywords, scaled, score_chunks
 from octx_sag.search.views import forget_others, view_of
 from octx_sag.storage import enrichments, index, installations
 from octx_sag.storage.home import Home
+from octx_sag.storage.installations import Installation
+from octx_sag.storage.sites import site_of
+from octx_sag.text.languages import latin_share
+
+__all__ = ["Hit", "Mode", "SearchResults", "search"]
 
 Mode = Literal["full", "keyword", "vector"]
-_QUERY_CHARACTERS = 2000
-_QUERY_TERMS = 128
+_NO_KEYWORDS = Keywords([], [], [], {})
 
 
-@dataclass(frozen=True)
-class Hit:
-    """A whole Source Chunk, and where it comes from.
-
-    Attributes:
-        name: The Installation's name.
-        score: From 0 to 1, against the best result of the same query.
-        via: The entities that led here from the chunk `via_chunk_id`. Empty for a direct match.
-    """
-
-    asset_id: str
-    name: str
-    version: str
-    package_digest: str
-    document_id: str
-    path: str
-    title: str
-    chunk_id: str
-    heading: str
-    text: str
+class _Found(NamedTuple):
+    position: int
+    chunk: index.ChunkRow
     score: float
-    via: list[str]
-    via_chunk_id: str | None
+    route: Route | None
+    weak: bool
 
 
-@dataclass(frozen=True)
-class SearchResults:
-    """The hits, best first. `notes` say why the search was less than it could be."""
-
-    query: str
-    results: list[Hit]
-    notes: tuple[str, ...] = ()
-
-    def to_dict(self) -> dict[str, Any]:
-        """The results as `octx-sag search --json` prints them."""
-        results = {"query": self.query, "results": [asdict(hit) for hit in self.results]}
-        return results | ({"notes": list(self.notes)} if self.notes else {})
-
-
-def search(home: Home, query: str, *, assets: Sequence[str] = (), k: int = 5, mode: Mode = "full") -> SearchResults:
-    """Find the `k` Source Chunks that best answer `query`, which is plain text with no syntax.
+def search(
+    home: Home,
+    query: str,
+    *,
+    assets: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    k: int = 5,
+    mode: Mode = "full",
+    embedder: Embedder | None = None,
+) -> SearchResults:
+    """Find up to `k` Source Chunks that best answer `query`, which is plain text with no syntax.
 
     Args:
         assets: Names or IDs of the Installations to search. Defaults to all.
+        paths: Search only the pages at or under these paths or globs.
         mode: `keyword` and `vector` rank by that signal alone, for comparison.
+        embedder: The one that the Installations were embedded with, if that is not the configured one.
 
     Raises:
         NotFound: One of `assets` is not installed.
@@ -76,8 +67,8 @@ def search(home: Home, query: str, *, assets: Sequence[str] = (), k: int = 5, mo
     if k < 1:
         raise SagError("k must be at least 1.")
     query = query.encode(errors="replace").decode()  # a command line can hold bytes that are not text
-    text = query[:_QUERY_CHARACTERS]
-    words = split_words(text)
+    asked = parse_query(query)
+    renew_chunks(home)
     with home.read() as db:
         installed = installations.all_installations(db)
         forget_others(home, installed)
@@ -86,59 +77,95 @@ def search(home: Home, query: str, *, assets: Sequence[str] = (), k: int = 5, mo
             installed = [each for each in installed if each.key in wanted]
         if not installed:
             return SearchResults(query, [], ("Nothing is installed. `octx-sag install PKG` adds a Package.",))
-        if not words:
+        if not asked.words and not asked.literal:
             return SearchResults(query, [])
 
-        embedder = configured_embedder()
-        trust = _readable_share(text) if embedder and embedder.english_only else 1
-        spaces = [enrichments.find_space(db, each.key, embedder.name if embedder else None) for each in installed]
-        notes: list[str] = []
-        vector = None
-        if embedder and any(spaces) and trust and mode != "keyword":
-            vector, notes = _embed(embedder, text)
-        if vector is not None:
+        embedder = embedder or configured_embedder()
+        trust = latin_share(asked.text) if embedder and embedder.english_only else 1
+        wants_vector = bool(trust and asked.words and mode != "keyword")
+        vector, spaces, notes = _embed(db, installed, embedder, asked.text if wants_vector else None)
+        corpus = corpus_of(home, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
+        if not corpus.within(paths).any():
+            return SearchResults(query, [], (f"No page is at or under {', '.join(paths)}.",) if paths else ())
+
+        likeness = corpus.meanings.compare(vector) if vector is not None and corpus.meanings else None
+        if corpus.meanings and embedder and embedder.english_only:
+            # The few chunks that pass for English among pages in another language must not be every query's closest.
+            trust *= min(1, 10 * corpus.meanings.count / len(corpus.keys))
+        found = list(itertools.islice(_find(db, corpus, asked, paths, likeness, trust, mode), k))
+        hits = [_hit(home, db, installed[corpus.member_at(each.position)], corpus, each, found[0]) for each in found]
+    return SearchResults(query, hits, tuple(notes), bool(hits) and all(hit.weak for hit in hits))
+
+
+def _embed(
+    db: sqlite3.Connection, installed: Sequence[Installation], embedder: Embedder | None, text: str | None
+) -> tuple[Scores | None, list[enrichments.Space | None], list[str]]:
+    """The text's vector, the space in which each Installation can be compared with it, and notes on what is amiss."""
+    spaces = [enrichments.find_space(db, each.key, embedder.name if embedder else None) for each in installed]
+    vector, notes = None, []
+    if embedder and text and any(spaces):
+        try:
+            vector = embedder.embed_query(text)
             spaces = [space if space and space.declaration["dimensions"] == len(vector) else None for space in spaces]
-        notes += [
-            f"{each.name} was embedded by another model ({each.embedder}), so its vectors are not used. "
-            "Configure that model again, or run `octx-sag reindex`."
-            for each, space in zip(installed, spaces, strict=True)
-            if embedder and each.embedder and not space
-        ]
-        corpus = Corpus(db, installed, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
-
-        terms = {} if mode == "vector" else corpus.terms(query_terms(words)[:_QUERY_TERMS])
-        asked = {words_key(phrase): phrase for phrase in phrases_of(tokens_of(words)[:_QUERY_TERMS])}
-        ranking = Ranking([*terms.values()], corpus.similarities(vector), trust, _named(corpus, asked, terms))
-        if mode == "full":
-            for seed in best(ranking.direct, SEEDS):
-                ranking.expand(seed, corpus.links(seed, asked))
-        scores = {"full": ranking.scores, "keyword": ranking.keywords, "vector": ranking.vectors}[mode]
-        found = best(scores, k)
-        hits = [_hit(db, corpus, ranking, at, float(scores[at] / scores[found[0]])) for at in found]
-    return SearchResults(query, hits, tuple(notes))
+        except ProviderError as error:
+            notes.append(f"This search used keywords and entities only: {error.message}.")
+    notes += [
+        f"{each.name} was embedded by another model ({each.embedder}), so its vectors are not used. "
+        "Configure that model again, or run `octx-sag reindex`."
+        for each, space in zip(installed, spaces, strict=True)
+        if embedder and each.embedder and not space
+    ]
+    return vector, spaces, notes
 
 
-def _embed(embedder: Embedder, text: str) -> tuple[Scores | None, list[str]]:
-    try:
-        return embedder.embed_query(text), []
-    except ProviderError as error:
-        return None, [f"This search used keywords and entities only: {error.message}."]
+def _find(
+    db: sqlite3.Connection,
+    corpus: Corpus,
+    query: Query,
+    paths: Sequence[str],
+    likeness: Likeness | None,
+    trust: float,
+    mode: Mode,
+) -> Iterator[_Found]:
+    """The passages that match, best first, and each text once."""
+    pages, allowed = corpus.layout.pages, corpus.within(paths)
+    keywords = _NO_KEYWORDS if mode == "vector" else find_keywords(db, corpus, query)
+    signals = score_chunks(pages, keywords, likeness, trust)
+    bonus = np.zeros_like(signals.direct)
+    if mode == "vector":
+        direct = signals.direct * (signals.meaning > 0)
+    else:
+        direct = signals.direct * has_evidence(len(pages), keywords, likeness)
+        bonus = literal_bonus(db, corpus, query, keywords, direct, allowed)
+    scores = scaled((direct + bonus) * allowed)
+
+    routes: dict[int, Route] = {}
+    if mode == "full":
+        seeds = [seed for seed, _ in itertools.islice(in_order(scores, pages), SEEDS)]
+        links = {seed: corpus.links(db, seed, query.phrases) for seed in seeds}
+        scores, routes = hop(signals._replace(direct=scores), pages, keywords.words, links)
+
+    def is_weak_alone(position: int) -> bool:
+        return bool(bonus[position] < 1) and is_weak(position, pages[position], keywords, likeness)
+
+    shown: set[str] = set()
+    for position, score in in_order(scores * allowed, pages):
+        chunk, route = corpus.chunk(db, position), routes.get(position)
+        text = " ".join(chunk.text.split())
+        if text not in shown:
+            shown.add(text)
+            weak = is_weak_alone(position) and (not route or is_weak_alone(route.seed))
+            yield _Found(position, chunk, score, route, weak)
 
 
-def _readable_share(text: str) -> float:
-    letters = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
-    return sum("LATIN" in name for name in letters) / len(letters) if letters else 1
-
-
-def _named(corpus: Corpus, asked: dict[int, list[str]], terms: Mapping[str, Term]) -> Iterator[tuple[Positions, float]]:
-    for name, positions in corpus.headed([*asked]):
-        yield positions, sum(terms[token].idf for token in set(asked[name]) if token in terms)
-
-
-def _hit(db: sqlite3.Connection, corpus: Corpus, ranking: Ranking, position: int, score: float) -> Hit:
-    chunk, route = corpus.chunk(position), ranking.route(position)
-    installation = corpus.installation(position)
+def _hit(
+    home: Home, db: sqlite3.Connection, installation: Installation, corpus: Corpus, found: _Found, best: _Found
+) -> Hit:
+    chunk, route = found.chunk, found.route
     path, title = index.document_name(db, installation.key, chunk.document_id)
+    start_line, end_line = chunk.start_line, chunk.end_line
+    if start_line is None and (document := index.find_document(db, installation.key, chunk.document_id)):
+        start_line, end_line = lines_in(document.text, chunk.text)
     return Hit(
         asset_id=installation.asset_id,
         name=installation.name,
@@ -150,7 +177,11 @@ def _hit(db: sqlite3.Connection, corpus: Corpus, ranking: Ranking, position: int
         chunk_id=chunk.chunk_id,
         heading=chunk.heading,
         text=chunk.text,
-        score=round(score, 4),
+        score=round(found.score / best.score, 4),
         via=route.names if route else [],
-        via_chunk_id=corpus.chunk(route.seed).chunk_id if route else None,
+        via_chunk_id=corpus.chunk(db, route.seed).chunk_id if route else None,
+        start_line=start_line,
+        end_line=end_line,
+        weak=found.weak,
+        url=site_of(home, installation).address(path, start_line),
     )

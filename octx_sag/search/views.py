@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from octx_sag.search.ranking import Positions, Scores
+from octx_sag.search.postings import Positions, Scores
 from octx_sag.storage import enrichments, index
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation
@@ -43,9 +43,20 @@ class Lookup:
 
 
 class Links(NamedTuple):
-    """An Installation's chunks by position, and their links."""
+    """An Installation's chunks by position, and their links.
+
+    Attributes:
+        chunks: Their keys.
+        sizes: Their lengths in words.
+        pages: For each, the place of its page among `paths`.
+        has_entities: Whether the links are a Package's own entities, and not names.
+    """
 
     chunks: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    pages: Positions
+    paths: list[str]
+    has_entities: bool
     entities: Lookup
     subjects: Lookup
     headings: Lookup
@@ -58,6 +69,7 @@ class View(NamedTuple):
     vector_stamp: tuple[int, int | None]
     links: Links
     vectors: Scores | None
+    probe: Scores | None
 
 
 _views: WeakKeyDictionary[Home, dict[int, View]] = WeakKeyDictionary()
@@ -74,12 +86,18 @@ def view_of(home: Home, db: sqlite3.Connection, installation: Installation, spac
         held = _views.setdefault(home, {}).get(installation.key)
         if held and held[:2] == (generation, stamp):
             return held
-        links = held.links if held and held.chunk_generation == generation else _links(db, installation.key)
-        view = View(generation, stamp, links, _vectors(db, links.chunks, space) if space else None)
+        links = held.links if held and held.chunk_generation == generation else _links(db, installation)
+        vectors = _vectors(db, links.chunks, space) if space else None
+        view = View(generation, stamp, links, vectors, np.frombuffer(space.probe, "<f4") if space else None)
         # A reader that began before an upgrade must not push the newer view out.
         if not held or (held.chunk_generation, held.vector_stamp[0]) <= (generation, stamp[0]):
             _views[home][installation.key] = view
         return view
+
+
+def are_held(home: Home, views: Sequence[View]) -> bool:
+    """Whether each of the views is still the newest of its Installation."""
+    return set(map(id, views)) <= set(map(id, list(_views.get(home, {}).values())))
 
 
 def forget_others(home: Home, installed: Sequence[Installation]) -> None:
@@ -89,9 +107,21 @@ def forget_others(home: Home, installed: Sequence[Installation]) -> None:
         held.pop(key, None)
 
 
-def _links(db: sqlite3.Connection, installation: int) -> Links:
-    chunks = np.sort(numbers(index.chunk_keys(db, installation)))
-    return Links(chunks, *(Lookup(db, chunks, column) for column in Links._fields[1:]))
+def _links(db: sqlite3.Connection, installation: Installation) -> Links:
+    keys, sizes, documents = index.page_columns(db, installation.key)
+    paths = index.document_paths(db, installation.key)
+    page_of = {document: page for page, document in enumerate(dict.fromkeys(documents.split(",") if keys else []))}
+    pages = np.array([page_of[document] for document in documents.split(",") if document], np.int64)
+    order = np.argsort(numbers(keys))
+    chunks = numbers(keys)[order]
+    return Links(
+        chunks,
+        numbers(sizes)[order],
+        pages[order],
+        [paths[document] for document in page_of],
+        installation.release.structure == "valid",
+        *(Lookup(db, chunks, column) for column in ("entities", "subjects", "headings")),
+    )
 
 
 def _vectors(db: sqlite3.Connection, chunks: NDArray[np.int64], space: enrichments.Space) -> Scores:

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from octx_sag.storage.index import insert, key_range
+from octx_sag.storage.index import insert, joined, joined_bytes, key_range
 
 
 class Space(NamedTuple):
@@ -37,16 +37,49 @@ def replace_space(
     )
 
 
+def redeclare(db: sqlite3.Connection, space: Space, declaration: dict[str, Any]) -> Space:
+    """Record how the space's model is declared now."""
+    db.execute("UPDATE vector_spaces SET declaration = ? WHERE key = ?", (json.dumps(declaration), space.key))
+    return space._replace(declaration=declaration)
+
+
 def set_embedder(db: sqlite3.Connection, installation: int, embedder: str) -> None:
     """Record whose vectors the Installation has now."""
     db.execute("UPDATE installations SET embedder = ? WHERE key = ?", (embedder, installation))
 
 
 def unembedded(db: sqlite3.Connection, installation: int, space: Space | None) -> dict[bytes, int]:
-    """Each input that has no vector in the space, with the key of one chunk that has that input."""
+    """Each input that has no vector in the space or only a provisional one, with the key of one of its chunks."""
     query = """SELECT input_sha256, key FROM chunk_links l WHERE key BETWEEN ? AND ?
-               AND NOT EXISTS (SELECT 1 FROM chunk_vectors WHERE space = ? AND input_sha256 = l.input_sha256)"""
+               AND NOT EXISTS
+               (SELECT 1 FROM chunk_vectors WHERE space = ? AND input_sha256 = l.input_sha256 AND NOT provisional)"""
     return dict(map(tuple, db.execute(query, (*key_range(installation), space and space.key))))
+
+
+def has_provisional(db: sqlite3.Connection, space: Space) -> bool:
+    """Whether any vector in the space is provisional."""
+    return bool(db.execute("SELECT 1 FROM chunk_vectors WHERE space = ? AND provisional", (space.key,)).fetchone())
+
+
+def provisional(db: sqlite3.Connection, installation: int, space: Space) -> dict[bytes, int]:
+    """Each input whose vector is provisional, with the key of one of its chunks."""
+    query = """SELECT input_sha256, key FROM chunk_links WHERE key BETWEEN ? AND ?
+               AND input_sha256 IN (SELECT input_sha256 FROM chunk_vectors WHERE space = ? AND provisional)"""
+    return dict(map(tuple, db.execute(query, (*key_range(installation), space.key))))
+
+
+def lend_vectors(db: sqlite3.Connection, installation: int, lenders: Mapping[bytes, bytes]) -> None:
+    """In every space, give each input that has no vector the one of its lender, provisionally."""
+    query = """INSERT OR IGNORE INTO chunk_vectors SELECT space, ?, vector, 1 FROM chunk_vectors
+               WHERE space IN (SELECT key FROM vector_spaces WHERE installation = ?) AND input_sha256 = ?"""
+    db.executemany(query, [(borrower, installation, lender) for borrower, lender in lenders.items()])
+    _changed(db, installation)
+
+
+def drop_provisional(db: sqlite3.Connection, installation: int, space: Space) -> None:
+    """Remove the space's provisional vectors."""
+    if db.execute("DELETE FROM chunk_vectors WHERE space = ? AND provisional", (space.key,)).rowcount:
+        _changed(db, installation)
 
 
 def count_embedded(db: sqlite3.Connection, installation: int, space: Space) -> int:
@@ -58,23 +91,27 @@ def count_embedded(db: sqlite3.Connection, installation: int, space: Space) -> i
 
 def add_vectors(db: sqlite3.Connection, installation: int, space: Space, vectors: Mapping[bytes, bytes]) -> None:
     """Add vectors, given by their input's hash."""
-    insert(db, "OR IGNORE INTO chunk_vectors", [(space.key, *pair) for pair in vectors.items()])
+    insert(db, "OR REPLACE INTO chunk_vectors", [(space.key, *pair, 0) for pair in vectors.items()])
+    _changed(db, installation)
+
+
+def _changed(db: sqlite3.Connection, installation: int) -> None:
     db.execute("UPDATE installations SET vector_generation = vector_generation + 1 WHERE key = ?", (installation,))
 
 
 def vector_of(db: sqlite3.Connection, space: Space, input_sha256: bytes) -> bytes | None:
-    """The vector of one input."""
-    query = "SELECT vector FROM chunk_vectors WHERE space = ? AND input_sha256 = ?"
+    """The vector of one input, unless it is provisional."""
+    query = "SELECT vector FROM chunk_vectors WHERE space = ? AND input_sha256 = ? AND NOT provisional"
     row = db.execute(query, (space.key, input_sha256)).fetchone()
     return row[0] if row else None
 
 
 def vector_columns(db: sqlite3.Connection, space: Space, first: int, last: int) -> tuple[str, bytes]:
     """For the chunks from key `first` to `last` that have a vector: their keys, and their vectors joined."""
-    query = """SELECT group_concat(key), CAST(group_concat(vector, '') AS BLOB)
+    query = f"""SELECT group_concat(key), {joined("vector")}
                FROM chunk_links CROSS JOIN chunk_vectors USING (input_sha256) WHERE key BETWEEN ? AND ? AND space = ?"""
     keys, vectors = db.execute(query, (first, last, space.key)).fetchone()
-    return keys or "", vectors or b""
+    return keys or "", joined_bytes(vectors)
 
 
 def unextracted(db: sqlite3.Connection, installation: int, extractor: str) -> dict[bytes, list[int]]:

@@ -8,9 +8,11 @@ import itertools
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cache
 from typing import Any, NamedTuple
 
-from octx_sag.storage.keywords import indexable
+from octx_sag.storage import keywords
 
 _RANGE = 1 << 40
 _BATCH = 2000  # rows of at most 16 columns, within SQLite's 32,766 parameters
@@ -36,6 +38,9 @@ class ChunkRow(NamedTuple):
     text: str
     events: str
     names: str
+    about: str
+    start_line: int | None
+    end_line: int | None
     document_id: str
     fingerprint: bytes
     input_sha256: bytes
@@ -129,25 +134,44 @@ def chunk_fingerprints(db: sqlite3.Connection, installation: int, spared: Collec
 
 def read_chunks(db: sqlite3.Connection, keys: Iterable[int]) -> dict[int, ChunkRow]:
     """The chunks that have these keys."""
-    query = "SELECT * FROM chunks JOIN chunk_links USING (key) WHERE key IN (SELECT value FROM json_each(?))"
+    query = f"""SELECT key, {", ".join(ChunkRow._fields)} FROM chunks JOIN chunk_links USING (key)
+                WHERE key IN (SELECT value FROM json_each(?))"""
     return {row[0]: ChunkRow(*row[1:]) for row in db.execute(query, (json.dumps(list(keys)),))}
 
 
 def all_chunks(db: sqlite3.Connection, installation: int) -> Iterator[ChunkRow]:
-    """Every chunk, each document's in order."""
-    query = (
-        "SELECT key FROM chunk_links JOIN chunks USING (key) WHERE key BETWEEN ? AND ? ORDER BY document_id, ordinal"
-    )
-    for keys in batches([key for (key,) in db.execute(query, key_range(installation))]):
+    """Every chunk, each document's in order. A `log.md` is no document, so no Package may hold its chunks."""
+    query = """SELECT key FROM chunk_links JOIN chunks USING (key) WHERE key BETWEEN ? AND ? AND document_id NOT IN
+                   (SELECT document_id FROM installed_documents WHERE installation = ? AND path GLOB '*/log.md')
+               ORDER BY document_id, ordinal"""
+    rows = db.execute(query, (*key_range(installation), installation))
+    for keys in batches([key for (key,) in rows]):
         yield from map(read_chunks(db, keys).__getitem__, keys)
 
 
 def link_columns(db: sqlite3.Connection, first: int, last: int, column: str) -> tuple[str, str, bytes]:
     """For the chunks from key `first` to `last`: their keys, the size of each one's list, and the lists joined."""
-    query = f"""SELECT group_concat(key), group_concat(length({column}) / 8), CAST(group_concat({column}, '') AS BLOB)
+    query = f"""SELECT group_concat(key), group_concat(length({column}) / 8), {joined(column)}
                 FROM chunk_links WHERE key BETWEEN ? AND ?"""
     keys, sizes, lists = db.execute(query, (first, last)).fetchone()
-    return keys, sizes, lists or b""
+    return keys, sizes, joined_bytes(lists)
+
+
+def joined(column: str) -> str:
+    """The SQL that joins a column's blobs. Give its value to `joined_bytes`."""
+    return f"CAST(group_concat({column}, '') AS BLOB)" if _joins_blobs() else f"group_concat(hex({column}), '')"
+
+
+def joined_bytes(value: bytes | str | None) -> bytes:
+    """The blobs that `joined` joined."""
+    return bytes.fromhex(value) if isinstance(value, str) else value or b""
+
+
+@cache
+def _joins_blobs() -> bool:
+    # Old versions of SQLite end the result at its first zero byte. Going through hex is right everywhere, but slower.
+    with closing(sqlite3.connect(":memory:")) as db:
+        return bool(db.execute("SELECT CAST(group_concat(x'010002', '') AS BLOB) = x'010002'").fetchone()[0])
 
 
 def chunk_keys(db: sqlite3.Connection, installation: int) -> str:
@@ -156,35 +180,42 @@ def chunk_keys(db: sqlite3.Connection, installation: int) -> str:
     return db.execute(query, key_range(installation)).fetchone()[0] or ""
 
 
+def page_columns(db: sqlite3.Connection, installation: int) -> tuple[str, str, str]:
+    """The key, the size and the document's ID of every chunk, each separated by commas."""
+    query = """SELECT group_concat(key), group_concat(size), group_concat(document_id)
+               FROM chunk_links WHERE key BETWEEN ? AND ?"""
+    keys, sizes, documents = db.execute(query, key_range(installation)).fetchone()
+    return keys or "", sizes or "", documents or ""
+
+
+def document_paths(db: sqlite3.Connection, installation: int) -> dict[str, str]:
+    """The path of each document, by its ID."""
+    query = "SELECT json_group_object(document_id, path) FROM installed_documents WHERE installation = ?"
+    return dict(json.loads(db.execute(query, (installation,)).fetchone()[0]))
+
+
 def add_chunks(db: sqlite3.Connection, installation: int, chunks: Iterable[ChunkRow]) -> None:
     """Add chunks and index their words."""
     low, high = key_range(installation)
     last = db.execute("SELECT max(key) FROM chunks WHERE key BETWEEN ? AND ?", (low, high)).fetchone()[0] or low
     for batch in batches(enumerate(chunks, last + 1)):
         insert(db, "INTO chunks", [(key, *chunk[:_WIDE]) for key, chunk in batch])
-        insert(db, "INTO chunk_links", [(key, *chunk[_WIDE:]) for key, chunk in batch])
-        _index_words(db, batch)
+        words = {
+            key: keywords.words_of(each.title, each.heading, each.text, each.events, each.about) for key, each in batch
+        }
+        insert(db, "INTO chunk_links", [(key, *chunk[_WIDE:], words[key].size()) for key, chunk in batch])
+        columns = ", ".join(keywords.Words._fields)
+        insert(db, f"INTO chunk_words (rowid, {columns})", [(key, *each) for key, each in words.items()])
         _count(db, installation, len(batch))
 
 
 def remove_chunks(db: sqlite3.Connection, installation: int, keys: Iterable[int]) -> None:
-    """Remove chunks and forget their words."""
+    """Remove chunks. Their words are found no more, but stay in the file until `keywords.merge`."""
     for batch in batches(sorted(keys)):
-        chunks = read_chunks(db, batch)
-        deletions = [("delete", key, *_words(chunk)) for key, chunk in chunks.items()]
-        insert(db, "INTO chunk_words (chunk_words, rowid, heading, text, events)", deletions)
-        for table in ("chunks", "chunk_links"):
-            db.execute(f"DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?))", (json.dumps(batch),))
-        _count(db, installation, -len(chunks))
-
-
-def _index_words(db: sqlite3.Connection, chunks: Iterable[tuple[int, ChunkRow]]) -> None:
-    insert(db, "INTO chunk_words (rowid, heading, text, events)", [(key, *_words(chunk)) for key, chunk in chunks])
-
-
-def _words(chunk: ChunkRow) -> Iterable[str]:
-    heading = chunk.heading if chunk.heading.startswith(chunk.title) else f"{chunk.title}\n{chunk.heading}"
-    return map(indexable, (heading, chunk.text, chunk.events))
+        for table in ("chunk_words", "chunk_links", "chunks"):
+            query = f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))"
+            removed = db.execute(query, (json.dumps(batch),)).rowcount
+        _count(db, installation, -removed)
 
 
 def _count(db: sqlite3.Connection, installation: int, change: int) -> None:
@@ -195,19 +226,16 @@ def _count(db: sqlite3.Connection, installation: int, change: int) -> None:
 
 
 def remove_all_chunks(db: sqlite3.Connection, installation: int) -> None:
-    """Remove the Installation's chunks."""
-    keys = json.loads(f"[{chunk_keys(db, installation)}]")
-    others = db.execute("SELECT sum(chunks) FROM installations").fetchone()[0] - len(keys)
-    if len(keys) <= others:
-        remove_chunks(db, installation, keys)
-        # Forgotten words slow every query until the index is merged, which takes as long as the whole index is large.
-        if len(keys) * 4 > others:
-            db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')")
-        return
-    # Forgetting a chunk's words costs as much as indexing them, so index the rest afresh.
-    for table in ("chunks", "chunk_links"):
-        db.execute(f"DELETE FROM {table} WHERE key BETWEEN ? AND ?", key_range(installation))
-    _count(db, installation, -len(keys))
-    db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('delete-all')")
-    for batch in batches([key for (key,) in db.execute("SELECT key FROM chunk_links ORDER BY key")]):
-        _index_words(db, read_chunks(db, batch).items())
+    """Remove the Installation's chunks, and leave none of their words in the index."""
+    remove_chunks(db, installation, json.loads(f"[{chunk_keys(db, installation)}]"))
+    keywords.merge(db)
+
+
+def outdated(db: sqlite3.Connection) -> set[int]:
+    """The Installations whose chunks an earlier version made."""
+    return {key for (key,) in db.execute("SELECT installation FROM outdated_indexes")}
+
+
+def mark_current(db: sqlite3.Connection, installation: int) -> None:
+    """Record that this version made the Installation's chunks."""
+    db.execute("DELETE FROM outdated_indexes WHERE installation = ?", (installation,))

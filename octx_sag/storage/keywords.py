@@ -1,24 +1,46 @@
-"""The keyword index: the form in which it takes text, and what it knows of a phrase."""
+"""The keyword index: the form in which it takes a chunk, and what it knows of a word or a phrase."""
 
-import math
+import json
 import re
 import sqlite3
+import threading
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: spaces do not mark their words, so each character is a token.
-UNSPACED = (
-    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff"
-    "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
-)
+from octx_sag.text.spelling import UNSPACED, name_parts, spelled
+from octx_sag.text.visible import visible_text
+
+# As in the schema.
+_TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _SPECIAL_RUN = re.compile(f"[{UNSPACED}\uff01-\uff5e]+")
 _FULL_WIDTH = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+_stemming = threading.Lock()
+
+
+class Words(NamedTuple):
+    """The columns of `chunk_words`. Their first letters differ, and `places_of` numbers them by that."""
+
+    heading: str
+    text: str
+    events: str
+    about: str
+    parts: str
+
+    def size(self) -> int:
+        """How long the chunk is, in words. A chunk of size 0 is never a result."""
+        return self.text.count(" ") + 1 if self.text else int(bool(self.about or self.events))
+
+
+def words_of(title: str, heading: str, text: str, events: str, about: str) -> Words:
+    """A chunk as the index takes it."""
+    heading = spelled(heading if heading.startswith(title) else f"{title} {heading}")
+    text, about = spelled(visible_text(text)), spelled(about)
+    return Words(heading, text, spelled(events), about, " ".join(name_parts(f"{heading} {text} {about}")))
 
 
 def indexable(text: str) -> str:
-    """The text as the index takes it.
-
-    The index forgets a chunk by being given this text again, so a change here needs a migration. That is also why
-    nothing here asks Python's Unicode tables, which change between versions.
-    """
+    """The text as the index of knowledge items takes it. A change here needs a migration."""
     return text if text.isascii() else _SPECIAL_RUN.sub(_respell, text)
 
 
@@ -26,25 +48,58 @@ def _respell(run: re.Match[str]) -> str:
     return "".join([_FULL_WIDTH.get(character) or f" {character} " for character in run[0]])
 
 
-def chunks_with(db: sqlite3.Connection, phrase: str) -> str:
-    """The keys of the chunks that hold the phrase, in any Installation, separated by commas."""
-    query = "SELECT group_concat(rowid) FROM chunk_words WHERE chunk_words MATCH ?"
-    return db.execute(query, (_quoted(phrase),)).fetchone()[0] or ""
+@lru_cache(maxsize=16_384)
+def stems_of(word: str) -> tuple[str, ...]:
+    """What the index holds for a word: as a rule one stem."""
+    with _stemming:
+        db = _stemmer()
+        db.execute("INSERT INTO words VALUES (?)", (word,))
+        stems = tuple(stem for (stem,) in db.execute("SELECT term FROM stems ORDER BY offset"))
+        db.rollback()
+    return stems
 
 
-def frequencies_of(db: sqlite3.Connection, phrase: str, found: int) -> str:
-    """BM25's frequency factor for each of those `found` chunks, in thousandths, in the same form and order.
+@cache
+def _stemmer() -> sqlite3.Connection:
+    # SQL has no function for FTS5's stemmer, so a word goes through an index of its own.
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute(f'CREATE VIRTUAL TABLE words USING fts5 (word, tokenize = "{_TOKENIZER}")')
+    db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance)")
+    # A word of 32 kB is cut at any byte.
+    db.text_factory = lambda stem: stem.decode(errors="ignore")
+    return db
 
-    FTS5's own inverse document frequency is divided out. It counts every Installation, and it is next to nothing for
-    a word in half of the chunks, which in a small Package is most words.
+
+def places_of(db: sqlite3.Connection, stem: str) -> tuple[str, str]:
+    """Every occurrence of a stem in any Installation, as two lists of integers that are separated by commas.
+
+    The first has the chunks' keys. The second has the word's number in its column times 128, plus the code of the
+    column's first letter.
     """
-    total = db.execute("SELECT sum(chunks) FROM installations").fetchone()[0]
-    idf = math.log((total - found + 0.5) / (found + 0.5))
-    # Whole numbers print several times faster than floats.
-    scale = 1000 / (idf if idf > 0 else 1e-6)
-    query = "SELECT group_concat(CAST(rank * ? AS INTEGER)) FROM chunk_words WHERE chunk_words MATCH ?"
-    return db.execute(query, (-scale, _quoted(phrase))).fetchone()[0] or ""
+    query = """SELECT group_concat(doc), group_concat(offset * 128 + unicode(col))
+               FROM chunk_word_places WHERE term = ?"""
+    keys, places = db.execute(query, (stem,)).fetchone()
+    return keys or "", places or ""
 
 
-def _quoted(phrase: str) -> str:
-    return '"' + phrase.replace('"', '""') + '"'
+def chunks_with_phrase(db: sqlite3.Connection, phrase: str) -> str:
+    """The keys of the chunks, in any Installation, that have the phrase's words in a row; separated by commas."""
+    query = "SELECT group_concat(rowid) FROM chunk_words WHERE chunk_words MATCH ?"
+    return db.execute(query, ('"' + phrase.replace('"', '""') + '"',)).fetchone()[0] or ""
+
+
+def chunks_with_signs(db: sqlite3.Connection, signs: str) -> str:
+    """The same for text that has no word, such as `=>`. It reads every chunk."""
+    query = "SELECT group_concat(rowid) FROM chunk_words WHERE instr(text, ?)"
+    return db.execute(query, (signs,)).fetchone()[0] or ""
+
+
+def read_words(db: sqlite3.Connection, keys: Iterable[int]) -> dict[int, Words]:
+    """What the index holds for the chunks that have these keys."""
+    query = "SELECT w.rowid, w.* FROM json_each(?) AS k CROSS JOIN chunk_words AS w ON w.rowid = k.value"
+    return {row[0]: Words(*row[1:]) for row in db.execute(query, (json.dumps(list(keys)),))}
+
+
+def merge(db: sqlite3.Connection) -> None:
+    """Rewrite the index as one segment. Until then it keeps the words of removed chunks."""
+    db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('optimize')")

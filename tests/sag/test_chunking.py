@@ -1,5 +1,7 @@
 """Chunks follow the Markdown's blocks, and keep all of its text."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,8 +11,8 @@ from octx_sag.indexing.names import find_names
 
 
 def assert_whole(body):
-    rest = body
-    for _, text in chunk_markdown(body):
+    rest = re.sub(r"\r(?!\n)", "\n", body)
+    for _, text, *_ in chunk_markdown(body):
         assert len(text.encode()) <= BLOCK_LIMIT
         skipped, found, rest = rest.partition(text)
         assert found
@@ -23,7 +25,7 @@ def test_a_chunk_starts_at_a_heading_and_knows_those_above(newline):
     body = "Intro\n\n# A\n\n## `b` *c* {#id}\n\none\n\n```sh\n# no heading\n\nls\n```\n\nD\n-\ntwo\n".replace(
         "\n", newline
     )
-    assert [(headings, text.replace(newline, "\n")) for headings, text in chunk_markdown(body)] == [
+    assert [(headings, text.replace(newline, "\n")) for headings, text, *_ in chunk_markdown(body)] == [
         ((), "Intro"),
         (("A", "b c"), "# A\n\n## `b` *c* {#id}\n\none\n\n```sh\n# no heading\n\nls\n```"),
         (("A", "D"), "D\n-\ntwo"),
@@ -32,11 +34,11 @@ def test_a_chunk_starts_at_a_heading_and_knows_those_above(newline):
 
 def test_a_long_section_is_cut_between_blocks():
     blocks = ["word " * 150 + "end.", "```\n" + "code\n\n" * 300 + "```", "| a | b |\n|---|---|" + "\n| 1 | 2 |" * 150]
-    assert [text for _, text in chunk_markdown("\n\n".join(blocks))] == blocks
+    assert [text for _, text, *_ in chunk_markdown("\n\n".join(blocks))] == blocks
 
 
 def test_a_long_list_is_cut_between_items():
-    texts = [text for _, text in chunk_markdown(f"- {'word ' * 100}\n  - inner\n" * 6)]
+    texts = [text for _, text, *_ in chunk_markdown(f"- {'word ' * 100}\n  - inner\n" * 6)]
     assert len(texts) == 3
     assert all(text.startswith("- word") and text.endswith("- inner") for text in texts)
 

@@ -1,0 +1,85 @@
+"""What a query asks for: its words, and the names and messages that it spells out."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from octx_sag.indexing.keys import words_key
+from octx_sag.indexing.words import STOP_WORDS, phrases_of, split_words, tokens_of
+from octx_sag.text.spelling import name_parts, spelled
+
+_CHARACTERS = 2000
+_WORDS = 128
+_NAMES = 8
+_LEAST_MESSAGE_WORDS = 3
+# A sign inside or after a word, a leading dash or sign, a digit beside a letter, or camel case.
+_NAME = re.compile(r"\w[_./:@=\\]+\w|[^\W\d_]\d|\d[^\W\d_]|\w[-+]\d|\d-\w|\w[+#_]$|^[-$@_.#/%]+\w|[a-z][A-Z]")
+_OPENING, _CLOSING = "\"'([{<*¿¡«", "\"')]}>(*?!,;:.»。"
+
+
+class Word(NamedTuple):
+    """A word in lowercase, its number among all the words of the query, and its parts if it is in camel case."""
+
+    text: str
+    number: int
+    parts: list[str]
+
+
+class Query(NamedTuple):
+    """A query, taken apart.
+
+    Attributes:
+        text: What the embedder reads.
+        words: Without the stop words, unless there is nothing else.
+        literal: The whole query, if a passage that has it letter for letter is what was asked for.
+        names: The flags, versions, paths and the like in a longer query.
+        phrases: Each short run of words, by the key that a name spelled so has.
+    """
+
+    text: str
+    words: list[Word]
+    literal: str
+    names: list[str]
+    phrases: dict[int, list[str]]
+
+
+def parse_query(query: str) -> Query:
+    """Take any text as a query."""
+    text = query[:_CHARACTERS]
+    plain = spelled(text)
+    parts = {word.lower(): name_parts(word) for word in re.findall("[A-Za-z0-9]+", plain)}
+    every = [Word(word, number, parts.get(word, [])) for number, word in enumerate(split_words(plain)[:_WORDS])]
+    words = [word for word in every if word.text not in STOP_WORDS] or every
+    tokens = [token.lstrip(_OPENING).rstrip(_CLOSING) for token in plain.split() if token != "v"]
+    names = list(dict.fromkeys(token for token in tokens if _NAME.search(token)))
+    literal = plain.strip("\"'").rstrip("?.") if every else plain
+    if len(tokens) == 1:
+        # Alone, a word with a hyphen is a name too. A plain word is not: its other forms are as good.
+        literal = "" if literal.isalpha() and not names else literal.removeprefix("v ")
+    elif len(every) < _LEAST_MESSAGE_WORDS and all(map(str.isalpha, plain.split())):
+        literal = ""
+    # A name that is one word is found as that word.
+    names = [name for name in names if name != literal and not name.isalnum()]
+    phrases = {words_key(phrase): phrase for phrase in phrases_of(tokens_of(split_words(text))[:_WORDS])}
+    return Query(text, words, literal, names[:_NAMES], phrases)
+
+
+def has_literal(text: str, literal: str) -> bool:
+    """Whether the text has the literal, other than inside a longer name such as `--force-all` or `3.1.20`."""
+    return literal in text and bool(_pattern(literal).search(text))
+
+
+@lru_cache(maxsize=64)
+def _pattern(literal: str) -> re.Pattern[str]:
+    # What may not come before is checked last, so that the engine can skip ahead to the literal.
+    escaped = re.escape(literal)
+    pattern = escaped
+    if re.match(r"[\w-]", literal):
+        pattern += rf"(?<![\w-]{escaped})" if literal[0] == "-" else rf"(?<!\w{escaped})"
+    if literal[0].isdigit():
+        pattern += rf"(?<!\d\.{escaped})"
+    if re.match(r"\w", literal[-1]):
+        pattern += r"(?!\w|\+\+|#|-\w)" if literal[0] == "-" or len(literal) == 1 else r"(?!\w)"
+    if literal[-1].isdigit():
+        pattern += r"(?!\.\d)"
+    return re.compile(pattern)

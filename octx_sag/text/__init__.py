@@ -1,0 +1,1 @@
+"""Pure functions on text: what a reader sees of it, how the index spells it, and its language."""
