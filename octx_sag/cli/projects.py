@@ -61,7 +61,9 @@ def add(
     from octx_sag.projects import editing
 
     with Home(home.path, project=home.project or Path.cwd()) as project:
-        _run(lambda given: editing.add(project, source, given, version=version, signers=signers, skills=skills), options)
+        _run(
+            lambda given: editing.add(project, source, given, version=version, signers=signers, skills=skills), options
+        )
 
 
 @click.command()
@@ -113,12 +115,12 @@ def outdated(home: Home) -> None:
 
 @click.command()
 @click.argument("name")
-@_with_options
-def remove(home: Home, options: Options, name: str) -> None:
+@with_home
+def remove(home: Home, name: str) -> None:
     """Take a Package out of this project, with its skill folders."""
     from octx_sag.projects import editing
 
-    _run(lambda given: editing.remove(home, name, given), options)
+    _print(editing.remove(home, name))
 
 
 def _nothing_newer(found: list[Availability]) -> str:
@@ -128,7 +130,10 @@ def _nothing_newer(found: list[Availability]) -> str:
 
 
 def _run(command: Callable[[Options], ProjectResult], options: Options) -> None:
-    result = with_confirmations(lambda given: command(replace(options, confirm=given)), options.confirm)
+    _print(with_confirmations(lambda given: command(replace(options, confirm=given)), options.confirm))
+
+
+def _print(result: ProjectResult) -> None:
     lines = [line for each in result.packages for line in _describe(each)]
     if not any(each.action != "unchanged" for each in result.packages):
         count = len(result.packages)
@@ -168,7 +173,9 @@ def _update_own(home: Home, options: Options, name: str | None) -> None:
     from octx_sag.installation.updates import changed_pages, update_installation
     from octx_sag.storage.packages import kept_path
 
-    chosen = [get_installation(home, name)] if name else [each for each in list_installations(home) if each.release.source]
+    chosen = (
+        [get_installation(home, name)] if name else [each for each in list_installations(home) if each.release.source]
+    )
     if not chosen:
         raise NotFound("There is no octx.toml in this folder or above, and nothing was installed from a feed.")
 

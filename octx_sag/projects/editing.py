@@ -52,7 +52,9 @@ def add(
     with changing(home, options or Options(), may_be_new=True) as change, ExitStack() as stack:
         before, root = change.before, change.before.root
         given = Dependency(
-            _recorded(root, source), version, _recorded(root, signers) if signers else None,
+            _recorded(root, source),
+            version,
+            _recorded(root, signers) if signers else None,
             [_recorded(root, folder) for folder in skills],
         )
         if octx.is_remote(source) and given.source != os.fspath(source):
@@ -60,7 +62,9 @@ def add(
         opened = stack.enter_context(Fetching(None, None, change.options.limits, change.options.progress).open(source))
         offered = opened.newest(version)
         name = _name_for(before, given.source, offered)
-        after = replace(before, dependencies=before.dependencies | {name: _merged(before.dependencies.get(name), given)})
+        after = replace(
+            before, dependencies=before.dependencies | {name: _merged(before.dependencies.get(name), given)}
+        )
         if after.fits(name):
             check_offer(opened, opened.newest(after.dependencies[name].version), after.locked[name])
             return change.commit(after, granted=given.skills)
@@ -92,21 +96,21 @@ def update(home: Home, name: str | None = None, options: Options | None = None) 
         return _with_pages(change, change.commit(after, earlier=earlier), earlier)
 
 
-def remove(home: Home, name: str, options: Options | None = None) -> ProjectResult:
+def remove(home: Home, name: str) -> ProjectResult:
     """Take a Package out of the project, with its skill folders. The home caches it until `prune`.
 
     Raises:
         NotFound: The project has no such Package.
     """
-    with changing(home, options or Options()) as change:
+    with changing(home, Options()) as change:
         before = change.before
         gone = before.name_of(name)
-        dependencies = {key: each for key, each in before.dependencies.items() if key != gone}
-        locked = {key: each for key, each in before.locked.items() if key != gone}
-        result = change.commit(Project(before.root, dependencies, locked))
+        result = change.drop(gone)
     if gone in before.locked and not any(each.name == gone for each in result.packages):  # it was never synced here
         was = before.locked[gone]
-        result.packages.append(PackageOutcome(gone, "removed", was.asset_id, was.version, was.package_digest, was.signer))
+        result.packages.append(
+            PackageOutcome(gone, "removed", was.asset_id, was.version, was.package_digest, was.signer)
+        )
     return result
 
 
@@ -177,10 +181,14 @@ def _choose(change: Change, project: Project, name: str, source: "octx.Source") 
         _confirm(change, project, name, intake, is_moved=is_moved)
         release = intake.release()
         locked = Locked(
-            octx.public_location(wanted.source), release.asset_id, release.version, release.package_digest, release.signer
+            octx.public_location(wanted.source),
+            release.asset_id,
+            release.version,
+            release.package_digest,
+            release.signer,
         )
         project = replace(project, locked=project.locked | {name: locked})
-        change.prepare(project, name, intake)
+        change.prepare(project, name, intake, is_chosen=True)
     return project
 
 
@@ -218,7 +226,11 @@ def _with_pages(change: Change, result: ProjectResult, earlier: dict[str, Path |
     for each in result.packages:
         old, path = change.before.locked.get(each.name), earlier.get(each.name)
         if old and each.name in earlier and old.package_digest != each.package_digest:
-            pages = changed_pages(path, kept_path(change.home, each.package_digest), change.options.limits) if path else None
+            pages = (
+                changed_pages(path, kept_path(change.home, each.package_digest), change.options.limits)
+                if path
+                else None
+            )
             packages.append(replace(each, action="updated", previous_version=old.version, pages=pages))
         else:
             packages.append(each)

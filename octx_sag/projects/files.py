@@ -110,13 +110,19 @@ def read_project(root: Path | None, *, may_be_new: bool = False) -> Project:
     if lock.pop("version", _LOCK_VERSION) != _LOCK_VERSION:
         raise SagError(f"A newer release wrote {root / LOCK_FILE}. Upgrade octx.", path=str(root / LOCK_FILE))
     dependencies = {
-        name: Dependency(**entry) for name, entry in _entries(root / PROJECT_FILE, wanted, Dependency, ["source"]).items()
+        name: Dependency(**entry)
+        for name, entry in _entries(root / PROJECT_FILE, wanted, Dependency, ["source"]).items()
     }
     required = ["source", "asset_id", "version", "package_digest"]
     locked = {name: Locked(**entry) for name, entry in _entries(root / LOCK_FILE, lock, Locked, required).items()}
     for name, each in locked.items():
         if not re.fullmatch("sha256:[0-9a-f]{64}", each.package_digest) or not _is_version(each.version):
             raise _malformed(root / LOCK_FILE, f"the version or the package_digest of {name} is not one")
+    for name, dependency in dependencies.items():
+        try:
+            octx.in_range("1.0.0", dependency.version or "*")
+        except octx.OctxUsageError as error:
+            raise _malformed(root / PROJECT_FILE, f"version of {name}: {error}") from None
     return Project(root, dependencies, locked)
 
 

@@ -35,7 +35,6 @@ class Change:
     Attributes:
         stand_in: Sees the Installations that the project is about to have.
         before: The project's files as the command found them.
-        new_signers: The key of each Asset that has a Release which is new to this home.
     """
 
     home: Home
@@ -43,7 +42,6 @@ class Change:
     options: Options
     before: Project
     notes: list[str] = field(default_factory=list)
-    new_signers: dict[str, str] = field(default_factory=dict)
 
     def fetching(self, project: Project, name: str) -> Fetching:
         """How one of the project's Packages is read and judged."""
@@ -88,15 +86,23 @@ class Change:
                 return None
             return installations.remembered_signer(db, release.asset_id)
 
-    def prepare(self, project: Project, name: str, intake: Intake) -> None:
-        """Keep a verified Release and index its text, unless another project has, and pin it for the stand-in."""
+    def prepare(self, project: Project, name: str, intake: Intake, *, is_chosen: bool) -> None:
+        """Keep a verified Release and index its text, unless another project has, and pin it for the stand-in.
+
+        Args:
+            is_chosen: Whether the user chose the Release or confirmed its signer, who then replaces the remembered
+                one. The files of a cloned repository must not change whom the rest of the home trusts.
+        """
         release = intake.release()
         with packages.changing_packages(self.home) as staging:
             removal.purge(self.home)
             keep(self.home, intake, staging)
             with self.home.write() as db:
-                if release.signer and not installations.kept_as(db, release.package_digest):
-                    self.new_signers[release.asset_id] = release.signer
+                is_new = not installations.kept_as(db, release.package_digest)
+                if release.signer and (
+                    (is_new and is_chosen) or not installations.remembered_signer(db, release.asset_id)
+                ):
+                    installations.remember_signer(db, release.asset_id, release.signer)
                 shared = installations.shared_for(db, release.package_digest)
                 key = shared.key if shared else installations.add(db, release, "pinned")
                 if not shared or shared.role == "cached":
@@ -132,9 +138,21 @@ class Change:
         write_project(after, self.before)
         with self.home.write() as db:
             pins.replace_pins(db, project_key(after.root), pins.pins_of(db, project_key(self.stand_in.project)))
-            for asset_id, signer in self.new_signers.items():
-                installations.remember_signer(db, asset_id, signer)
         return ProjectResult(str(after.root), outcomes(old, seen_by(self.home)), apply_skills(skills), self.notes)
+
+    def drop(self, name: str) -> ProjectResult:
+        """Take one Package out of the project. The others stay as they are, so that no source is needed."""
+        before = self.before
+        dependencies = {key: each for key, each in before.dependencies.items() if key != name}
+        after = Project(before.root, dependencies, {key: each for key, each in before.locked.items() if key != name})
+        old = seen_by(self.home)
+        staying = {key: each for key, each in old.items() if key != name}
+        skills = plan_skills(self.home.path, after.root, skill_sources(self.home, after, staying, {}))
+        write_project(after, before)
+        with self.home.write() as db:
+            project = project_key(after.root)
+            pins.replace_pins(db, project, [pin for pin in pins.pins_of(db, project) if pin.name != name])
+        return ProjectResult(str(after.root), outcomes(old, staying), apply_skills(skills))
 
     def _prepare_the_rest(self, project: Project) -> None:
         """Give the stand-in a pin for each locked Release, and no other."""
@@ -148,7 +166,7 @@ class Change:
                 candidate = intake.candidate
                 if reason := signer_change(candidate, self.expected_signer(intake)):
                     Plan("installed", candidate, None, {"signer": reason}).require(self.options.confirm)
-                self.prepare(project, name, intake)
+                self.prepare(project, name, intake, is_chosen=reason is not None)
 
 
 @contextmanager

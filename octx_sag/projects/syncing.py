@@ -100,7 +100,7 @@ def skill_sources(
     """The Packages that have skill folders. `earlier` has the file of the Release that a command moves one from."""
     sources = []
     for name, dependency in project.dependencies.items():
-        if dependency.skills:
+        if dependency.skills and name in seen:
             release = seen[name].release
             path = packages.kept_path(home, release.package_digest)
             earlier_path = earlier.get(name, path)

@@ -1,10 +1,13 @@
 """A project sees exactly what its lock says, and nothing that a source does can change that unasked."""
 
+import os
 import shutil
 import tomllib
 from pathlib import Path
 
+import anyio
 import pytest
+from mcp import Client, StdioServerParameters
 
 import octx
 from octx_sag.installation.catalog import list_installations
@@ -12,7 +15,7 @@ from octx_sag.projects import editing, syncing
 from octx_sag.storage.home import Home
 from tests.faults import broken_runs, each_fault
 from tests.sag.feeds import Feed, Key, files_holding, served
-from tests.sag.packages import altered, found, run, sag
+from tests.sag.packages import COMMAND, altered, found, run, sag
 
 
 @pytest.fixture
@@ -251,6 +254,68 @@ def test_sync_checks_the_signer_in_the_lock_and_the_signers_as_they_are_now(home
     sag(home, "sync", exit_code=1)
 
 
+def test_a_cloned_project_does_not_change_whom_the_home_trusts(home, laptop, tmp_path):
+    feed, ci, stranger = Feed(tmp_path), Key(tmp_path, "ci"), Key(tmp_path, "stranger")
+    sag(home, "install", feed.push("1.0.0", "Thirty days.", ci))
+    feed.push("9.0.0", "No days.", stranger)
+    sag(laptop, "add", feed.path, "--signers", stranger.signers)
+    sag(home, "sync")
+    sag(home, "install", feed.path, exit_code=3)
+
+
+def test_remove_needs_no_source(home, laptop, feed, tmp_path):
+    other = Feed(tmp_path, "recipes")
+    other.push("1.0.0", "Soup.")
+    sag(home, "add", feed.path)
+    sag(home, "add", other.path)
+    shutil.rmtree(tmp_path / "feeds")
+    assert "Removed recipes 1.0.0" in sag(laptop, "remove", "recipes")
+    assert "Removed recipes 1.0.0" in sag(home, "sync")
+    assert versions(home) == {"handbook": "1.0.0"}
+
+
+def test_skill_folders_follow_add_update_and_remove(home, laptop, enter, tmp_path):
+    def release(text):
+        skill = tmp_path / "skills" / "deploy" / "SKILL.md"
+        skill.parent.mkdir(parents=True, exist_ok=True)
+        skill.write_text(f"---\nname: deploy\ndescription: How to deploy.\n---\n{text}\n")
+        options = ["--previous", tmp_path / "feed", "--bump", "minor", "-o", f"{tmp_path}/dist/", "--json"]
+        octx.push_octx(sag(home, "skills", "pack", tmp_path / "skills", *options)["output"], tmp_path / "feed")
+
+    written = Path(".claude/skills/deploy/SKILL.md")
+    release("On Mondays.")
+    sag(home, "add", tmp_path / "feed", "--skills", ".claude/skills")
+    assert "Mondays" in written.read_text()
+    enter("clone", clone_of="app")
+    release("On Fridays.")
+    assert "+On Fridays." in sag(laptop, "update")
+    sag(laptop, "remove", "skills")
+    assert not written.exists()
+    enter("app")
+    written.write_text("Mine.")
+    sag(home, "update", exit_code=1)
+    assert written.read_text() == "Mine."
+
+
+def test_a_running_mcp_server_sees_the_switch(home, feed):
+    sag(home, "add", feed.path)
+
+    async def converse():
+        command = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], "--home", str(home.path), "mcp"], env=dict(os.environ)
+        )
+        async with Client(command) as client:
+            before = await client.call_tool("search", {"query": "days"})
+            feed.push("1.1.0", "Forty days.")
+            sag(home, "update")
+            return str(before), str(await client.call_tool("search", {"query": "days"}))
+
+    before, after = anyio.run(converse)
+    assert "Thirty" in before
+    assert "Forty" in after
+    assert "Thirty" not in after
+
+
 def test_a_failed_add_makes_no_project(home, feed, tmp_path):
     sag(home, "add", feed.path, "--signers", Key(tmp_path, "ci").signers, exit_code=1)
     sag(home, "add", "../nowhere", exit_code=2)
@@ -285,6 +350,7 @@ def test_edits_keep_comments_line_ends_and_settings(home, feed, tmp_path):
         ("octx.toml", '[packages.a]\nsource = "x"\nsigner = "keys"', "unknown key 'signer'"),
         ("octx.toml", '[packages.a]\nsource = "x"\nversion = 1.2', "in quotes"),
         ("octx.toml", '[package.a]\nsource = "x"', "'package' is not a key"),
+        ("octx.toml", '[packages.a]\nsource = "x"\nversion = "latest"', "version of a"),
         ("octx.toml", "[packages.a", "not TOML"),
         ("octx.lock", "<<<<<<< HEAD\n", "merge conflict"),
         ("octx.lock", '[packages.a]\nsource="x"\nasset_id="x"\nversion="1.0.0"\npackage_digest="../x"', "digest"),
