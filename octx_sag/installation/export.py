@@ -14,6 +14,7 @@ from octx import (
     write_vectors,
 )
 from octx_sag.errors import Refused, SagError
+from octx_sag.indexing.catching_up import catch_up
 from octx_sag.indexing.rows import CHUNK_ROLE
 from octx_sag.indexing.vectors import shared_declaration
 from octx_sag.installation.intake import Intake, StrPath, take_kept
@@ -72,6 +73,8 @@ def export_octx(
         Refused: The result would break the rules that were asked for, or the kept Package is damaged.
     """
     asked = asked_rules(rules)
+    if derive and not documents_only:
+        catch_up(home)  # a provisional vector is not handed on
     with home.read() as db:
         installation = installations.resolve(db, asset)
         release = installation.release

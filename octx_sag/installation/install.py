@@ -5,13 +5,14 @@ or a kill leaves the old one serving. Vectors and extractions follow while the n
 """
 
 import filecmp
+import logging
 import sqlite3
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from octx import ArchiveLimits, OctxError, OctxPackage, validate_octx
 from octx_sag.errors import Refused
@@ -34,6 +35,9 @@ from octx_sag.knowledge.changes import REVISIONS_PATH, KnowledgeChange, knowledg
 from octx_sag.storage import derived, installations, packages, pins
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation, Release, State
+
+if TYPE_CHECKING:
+    from octx_sag.providers.embedders import Embedder
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ def import_octx(
     rules: str | None = None,
     confirm: Collection[str] = (),
     embed: bool = True,
+    embedder: "Embedder | None" = None,
     version: str | None = None,
     signers: StrPath | None = None,
     expect_digest: str | None = None,
@@ -103,6 +108,7 @@ def import_octx(
         rules: `core` or `sag`, as for `open_octx`.
         confirm: What a person has agreed to, of `conflict`, `rollback`, `rebuild`, `recover`, `name` and `signer`.
         embed: Whether to give the chunks vectors now. `reindex` can do so later.
+        embedder: Makes the vectors, in place of the configured one. Give `search` the same.
         version: A range, such as `^1.2`, that the Release must lie in.
         signers: An `allowed_signers` file. The Release must be signed by a key in it.
         expect_digest: The Package Digest that it must have.
@@ -118,7 +124,7 @@ def import_octx(
         OctxValidationError: It is invalid, and nothing can be recovered from it.
     """
     _require_no_project(home)
-    models = Models.configured(embed=embed)
+    models = Models.configured(embed=embed, embedder=embedder)
     how = Fetching(rules, signers, limits, progress)
     with (
         take_newest(home, source, how, version=version, expect_digest=expect_digest) as intake,
@@ -137,7 +143,13 @@ def import_octx(
 
 
 def rollback(
-    home: Home, asset: str, *, to: str | None = None, embed: bool = True, expected_current: str | None = None
+    home: Home,
+    asset: str,
+    *,
+    to: str | None = None,
+    embed: bool = True,
+    embedder: "Embedder | None" = None,
+    expected_current: str | None = None,
 ) -> InstallResult:
     """Switch to a kept Release: the one before the current, or `to`, a version or a Package Digest.
 
@@ -148,7 +160,7 @@ def rollback(
         Refused: There is no earlier Release, its kept Package is damaged, or a project pins the Installation.
         Conflict: Another Release serves than the one with the digest `expected_current`.
     """
-    models = Models.configured(embed=embed)
+    models = Models.configured(embed=embed, embedder=embedder)
     with packages.changing_packages(home) as staging:
         current = get_installation(home, asset)
         require_own(current)
@@ -166,14 +178,15 @@ def rollback(
     return _indexed(home, result, models)
 
 
-def reindex(home: Home, asset: str) -> Installation:
+def reindex(home: Home, asset: str, *, embedder: "Embedder | None" = None) -> Installation:
     """Make the vectors and extractions that are missing for the models that are configured now.
 
     Raises:
         NotFound: The Asset is not installed.
     """
     asset_id = get_installation(home, asset).asset_id
-    enrich(home, asset_id, Models.configured(embed=True))
+    for note in enrich(home, asset_id, Models.configured(embed=True, embedder=embedder)):
+        logging.getLogger(__name__).warning("%s", note)
     return get_installation(home, asset_id)
 
 
@@ -310,7 +323,7 @@ def _indexed(home: Home, result: InstallResult, models: Models) -> InstallResult
     # Installing an unchanged Release again finishes indexing that was cut short or failed, as it does offline.
     if result.state == "ready":
         return result
-    enrich(home, result.asset_id, models)
+    result = replace(result, notes=[*result.notes, *enrich(home, result.asset_id, models)])
     with home.read() as db:
         now = installations.by_asset_id(db, result.asset_id)
     if now and now.release.package_digest == result.package_digest:

@@ -50,7 +50,9 @@ def local_vectors(
     inputs = {chunk["id"]: recipe_input(ROLE_RECIPES[CHUNK_ROLE]["recipe"], chunk) for chunk in structure.chunks}
     hashes = {chunk_id: bytes.fromhex(input_sha256(text or "")) for chunk_id, text in inputs.items()}
     if missing := sum(not enrichments.vector_of(db, space, read) for read in hashes.values()):
-        raise Incomplete(f"{missing:,} of {len(hashes):,} chunks have none; `octx-sag reindex` makes them")
+        raise Incomplete(
+            f"{missing:,} of {len(hashes):,} chunks have none; `octx-sag reindex` makes them or says why not"
+        )
     return (
         (chunk_id, np.frombuffer(enrichments.vector_of(db, space, read) or b"", "<f4").tolist())
         for chunk_id, read in hashes.items()

@@ -131,7 +131,8 @@ class Change:
         if unfinished:
             models = Models.configured(embed=self.options.embed)
             for installation in unfinished:
-                enrich(self.stand_in, installation.asset_id, models)
+                for note in enrich(self.stand_in, installation.asset_id, models):
+                    self.notes.append(f"{installation.name}: {note}")
 
         # The files go first. If the process dies between, `sync` makes the switch.
         old = seen_by(self.home)

@@ -56,8 +56,8 @@ def borrow(db: sqlite3.Connection, installation: int, sibling: int) -> None:
     )
     for ours, theirs in _same_spaces(db, installation, sibling):
         db.execute(
-            f"""INSERT OR IGNORE INTO chunk_vectors (space, input_sha256, vector)
-                SELECT :ours, input_sha256, vector FROM chunk_vectors
+            f"""INSERT OR IGNORE INTO chunk_vectors (space, input_sha256, vector, provisional)
+                SELECT :ours, input_sha256, vector, provisional FROM chunk_vectors
                 WHERE space = :theirs AND input_sha256 IN ({_NEEDED})""",
             values | {"ours": ours, "theirs": theirs},
         )
