@@ -165,7 +165,7 @@ CASES = [
         "derived keeps unknown fields",
         repack(
             workspace(ANNOTATED) | HAND_EDIT,
-            made(other={ASSET_ID: ASSET}),
+            made({"manifest reviewed": True, "manifest asset.language": "en"}),
             derive=True,
         ),
     ),
