@@ -23,7 +23,7 @@ def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
     for scalar in scalars:
         start = scalar.start_mark.index
         written = text[start : scalar.end_mark.index].rstrip(" \t\r\n")
-        if needs_stand_ins(f" {written}"):
+        if needs_stand_ins(f"[{written}]"):
             edits.append((start, start + len(written), yaml_quoted(scalar.value)))
     # Any that are left lie in comments.
     text = re.sub(f"[{OLD_LINE_ENDS}]", " ", yaml_text.apply(text, edits))

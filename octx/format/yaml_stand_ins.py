@@ -16,8 +16,9 @@ from yaml import ScalarEvent
 
 OLD_LINE_ENDS = "\x85\u2028\u2029"
 _HIGH, _LOW = "u([dD][89abAB][0-9a-fA-F]{2})", "u([dD][c-fC-F][0-9a-fA-F]{2})"
-_SCALAR_START = r"[:?](?<=[\[{,: \t\r\n][:?])(?=[^ \t\r\n,\[\]{}])"
-_MISREAD = re.compile(rf"\x85|\u2028|\u2029|{_SCALAR_START}|\\{_HIGH}\\{_LOW}")
+_STARTS_SCALAR = r"(?<=[\[{,: \t\r\n].)(?=[^ \t\r\n,\[\]{}])"
+# Each branch opens with one plain character, which lets the search skip all the others quickly.
+_MISREAD = re.compile(rf"\x85|\u2028|\u2029|:{_STARTS_SCALAR}|\?{_STARTS_SCALAR}|\\{_HIGH}\\{_LOW}")
 # These only look like it: an escaped backslash, and the colon after a quoted key, as in {"a" :1}.
 _READ_WELL = r"""\\\\|["'][ \t\r\n]*:"""
 _SWAPPED = OLD_LINE_ENDS + ":?\\"
@@ -25,6 +26,8 @@ _SWAPPED = OLD_LINE_ENDS + ":?\\"
 
 def needs_stand_ins(text: str) -> bool:
     """Whether libyaml may misread `text`."""
+    if text.isascii() and "[" not in text and "{" not in text and "\\" not in text:
+        return False
     return _MISREAD.search(text) is not None
 
 
