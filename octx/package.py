@@ -126,21 +126,25 @@ class OctxPackage:
 
     def iter_vector_batches(self, target: str) -> Iterator[Any]:
         """The `pyarrow.RecordBatch`es of `vectors/<target>.arrow`, one in memory at a time."""
-        return self._arrow(target).batches()
+        return self._arrow(target, whole=False).batches()
 
     def read_vector_table(self, target: str) -> Any:
         """All of `vectors/<target>.arrow` as a `pyarrow.Table`."""
         import pyarrow
 
-        arrow = self._arrow(target)
+        arrow = self._arrow(target, whole=True)
         return pyarrow.Table.from_batches(arrow.batches(), arrow.schema)
 
-    def _arrow(self, target: str) -> ArrowFile:
+    def _arrow(self, target: str, *, whole: bool) -> ArrowFile:
         from octx.format.arrow_framing import ArrowFile
 
         path, payloads = paths.vector_path(target), payloads_of(self)
         if path not in paths.ARROW_FILES:
             raise OctxUsageError(f"{target!r} is not a vector target, such as chunks or chunk_content")
+        if whole:
+            # The file is hashed once, and the batches are views of its bytes.
+            data = payloads.read(path)
+            return ArrowFile([data], len(data), path, self.limits, lambda: [data])
         reread = partial(payloads.container.blocks, path)
         return ArrowFile(payloads.blocks(path), payloads.size(path), path, self.limits, reread)
 

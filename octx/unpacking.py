@@ -1,9 +1,10 @@
 """`unpack_octx`: write a valid Package's files to a folder, all of them or none."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -21,6 +22,7 @@ from octx.staging import require_vacant, staged_directory
 
 # Syncing is waiting for the disk, which serves several requests in the time of one.
 _SYNC_THREADS = 8
+_MANY_FILES = 500
 
 
 def unpack_octx(
@@ -133,6 +135,8 @@ class _Tree:
 
     def sync(self) -> None:
         files = [f"{self._root}/{path}" for path in self.written]
+        if len(files) > _MANY_FILES:
+            _flush_file_system(self._root)
         shares = [files[start::_SYNC_THREADS] for start in range(min(_SYNC_THREADS, len(files)))]
         with ExitStack() as threads:
             for task in [threads.enter_context(Task(partial(_sync, share))) for share in shares]:
@@ -146,3 +150,17 @@ def _sync(files: Iterable[str]) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _flush_file_system(folder: Path) -> None:
+    """Write many small files in one sweep, where that can be done. Syncing each is then quick, and still decides."""
+    if sys.platform != "linux":
+        return
+    # A Python that was built without ctypes, or linked statically, does without.
+    with suppress(ImportError, OSError, AttributeError):
+        import ctypes
+
+        syncfs = ctypes.CDLL(None).syncfs
+        descriptor = os.open(folder, os.O_RDONLY)
+        syncfs(descriptor)
+        os.close(descriptor)

@@ -9,6 +9,7 @@ from octx.format.paths import STRUCTURE_FILES
 from octx.format.report import ValidationIssue, warning
 from octx.format.strict_json import Record
 
+_END_LENGTH = 40
 _ID_FIELDS = ("id", "uuid", "relation_id")
 _TIME_FIELDS = ("created_at", "created_time", "create_time", "creation_time", "createdAt", "created")
 _AVOIDED = dict.fromkeys(_ID_FIELDS, Code.RELATION_HAS_ID) | dict.fromkeys(_TIME_FIELDS, Code.RELATION_HAS_TIME)
@@ -81,5 +82,6 @@ class Advice:
 
 
 def _hashes(records: list[Record], field: str) -> list[int]:
-    """Texts that differ only in the white space around them count as one."""
-    return list(map(hash, map(str.strip, map(itemgetter(field), records))))
+    """A text is known by its length and its two ends, which costs far less than reading all of it."""
+    texts = map(str.strip, map(itemgetter(field), records))
+    return [hash((len(text), text[:_END_LENGTH], text[-_END_LENGTH:])) for text in texts]

@@ -1,5 +1,6 @@
 """JSON and JSON Lines as OCTX allows them: UTF-8, no BOM, duplicate key, lone surrogate or non-finite number."""
 
+import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -107,7 +108,7 @@ def parse_jsonl(
         good = {}
         for number, line in enumerate(lines, first):
             try:
-                good[number] = _record(line, path, limits)
+                good[number] = _record(line.removesuffix(b"\n"), path, limits)
             except OctxError as error:
                 error.line = number
                 on_error(error)
@@ -126,14 +127,15 @@ def _record(line: bytes, path: str, limits: ArchiveLimits) -> Record:
 def _split(blocks: Iterable[bytes], path: str, limits: ArchiveLimits) -> Iterator[tuple[int, list[bytes]]]:
     number, rest = 1, b""
     for block in blocks:
-        lines = block.split(b"\n")
+        # This finds line ends several times as fast as `bytes.split`. Each line keeps its end.
+        lines = io.BytesIO(block).readlines() or [b""]
         may_be_long = len(rest) + len(block) > limits.max_jsonl_line_size
         lines[0] = rest + lines[0]
         if may_be_long:
             for offset, line in enumerate(lines):
-                if len(line) > limits.max_jsonl_line_size:
+                if len(line.removesuffix(b"\n")) > limits.max_jsonl_line_size:
                     raise limits.exceeded("jsonl_line_size", path, number + offset)
-        rest = lines.pop()
+        rest = b"" if lines[-1].endswith(b"\n") else lines.pop()
         if number - 1 + len(lines) + bool(rest) > limits.max_jsonl_records:
             raise limits.exceeded("jsonl_records", path)
         for start in range(0, len(lines), _BATCH_LINES):
