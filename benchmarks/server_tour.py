@@ -87,6 +87,8 @@ class Tour:
         self.call("POST /api/studio/markdown", [hit["text"]] * 5)
         self.tool("list_installations")
         self.tool("search", query=query)
+        self.tool("grep", pattern=query.split()[0])
+        self.tool("get_draft_schema", part="concept")
         self.tool("list_documents", asset="bench")
         self.tool("read_document", asset="bench", document=hit["path"])
 

@@ -33,6 +33,7 @@ def serve(home: Home, port: int, host: str, names: tuple[str, ...], max_upload: 
         octx-sag serve
         curl -H "Authorization: Bearer $OCTX_SAG_TOKEN" "localhost:8765/api/search?q=deploys"
     """
+    from octx_sag.indexing.catching_up import catching_up
     from octx_sag.providers.chat import configured_model
     from octx_sag.server.access import Access
     from octx_sag.server.app import create_app
@@ -57,16 +58,17 @@ def serve(home: Home, port: int, host: str, names: tuple[str, ...], max_upload: 
         emit({"url": url, "sign_in": link, "token": None if chosen else access.token}, "\n".join(lines))
         if not ip_address(listener.getsockname()[0]).is_loopback:
             notify("Other machines can reach this port, and its traffic is not encrypted. Put a TLS proxy in front.")
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), catching_up(home):
             server.run([listener])
 
 
 @click.command()
+@click.option("--read-only", is_flag=True, help="Leave out the tool that submits drafts.")
 @with_home
-def mcp(home: Home) -> None:
+def mcp(home: Home, read_only: bool) -> None:
     """Serve an assistant over MCP, on stdin and stdout.
 
-    The assistant's client starts this command. It can search, read and submit drafts, and never approve, install
+    The assistant's client starts this command. It can search, grep, read and submit drafts, and never approve, install
     or publish.
 
     \b
@@ -74,7 +76,8 @@ def mcp(home: Home) -> None:
     """
     import anyio
 
+    from octx_sag.indexing.catching_up import catching_up
     from octx_sag.server.assistant import serve_stdio
 
-    with suppress(KeyboardInterrupt):
-        anyio.run(serve_stdio, home)
+    with suppress(KeyboardInterrupt), catching_up(home):
+        anyio.run(serve_stdio, home, read_only)

@@ -7,12 +7,12 @@ Package, once for each Release in a process. Lines count from the end of a page'
 import re
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import octx
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation
-from octx_sag.storage.packages import kept_path
+from octx_sag.storage.packages import kept_path, limits_of
 
 if TYPE_CHECKING:
     from octx.links import LinkResolver
@@ -24,6 +24,18 @@ _FRONTMATTER = re.compile(rb"(?s)(?:\xef\xbb\xbf)?---[\r\n].*?(?<=[\r\n])---(?:\
 _NAVIGATION = ("/index.md", "/log.md")
 
 
+class _Kept(NamedTuple):
+    """A kept Package, and the key of the Installation that it serves."""
+
+    home: Home
+    installation: int
+    digest: str
+    limits: "octx.ArchiveLimits"
+
+    def open(self) -> "octx.OctxPackage":
+        return octx.open_octx(kept_path(self.home, self.digest), validate=False, limits=self.limits)
+
+
 class Site:
     """One Release that serves. Use it inside the `home.read()` in which its Installation was found.
 
@@ -33,10 +45,8 @@ class Site:
         navigation: The text of each reserved `index.md` and `log.md`, by path.
     """
 
-    def __init__(
-        self, home: Home, key: int, digest: str, description: str | None, url: str | None, navigation: dict[str, str]
-    ) -> None:
-        self._home, self._key, self._digest = home, key, digest
+    def __init__(self, kept: _Kept, description: str | None, url: str | None, navigation: dict[str, str]) -> None:
+        self._kept, self._home, self._key = kept, kept.home, kept.installation
         self.description, self.url, self.navigation = description, url, navigation
 
     @cached_property
@@ -71,7 +81,7 @@ class Site:
     @cached_property
     def _frontmatter(self) -> dict[str, bytes]:
         found = {}
-        with suppress(OSError, octx.OctxError), _opened(self._home, self._digest) as package:
+        with suppress(OSError, octx.OctxError), self._kept.open() as package:
             for path in self.paths:
                 if match := _FRONTMATTER.match(package.read_payload(path)):
                     found[path] = match[0]
@@ -80,14 +90,15 @@ class Site:
 
 def site_of(home: Home, installation: Installation) -> Site:
     """The site of the Release that serves."""
-    return _load(home, installation.key, installation.release.package_digest)
+    release = installation.release
+    return _load(_Kept(home, installation.key, release.package_digest, limits_of(release)))
 
 
 @lru_cache(_RELEASES_KEPT)
-def _load(home: Home, key: int, digest: str) -> Site:
+def _load(kept: _Kept) -> Site:
     asset, navigation = {}, {}
     # Search needs only the store, so a kept Package that is lost or damaged must not stop it.
-    with suppress(OSError, octx.OctxError), _opened(home, digest) as package:
+    with suppress(OSError, octx.OctxError), kept.open() as package:
         asset = package.manifest["asset"]
         for path in package.files:
             if path.startswith("knowledge/") and path.endswith(_NAVIGATION):
@@ -97,8 +108,4 @@ def _load(home: Home, key: int, digest: str) -> Site:
     description, url = asset.get("description"), asset.get("site_url")
     description = " ".join(description.split()) if isinstance(description, str) else None
     is_address = isinstance(url, str) and url.isprintable() and re.fullmatch(_WEB_ADDRESS, url)
-    return Site(home, key, digest, description or None, url if is_address else None, navigation)
-
-
-def _opened(home: Home, digest: str) -> "octx.OctxPackage":
-    return octx.open_octx(kept_path(home, digest), validate=False)
+    return Site(kept, description or None, url if is_address else None, navigation)

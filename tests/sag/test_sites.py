@@ -2,24 +2,13 @@
 
 import time
 
-import octx
 from octx_sag import Home
 from octx_sag.installation import catalog
-from octx_sag.installation.install import import_octx
 from octx_sag.storage.sites import site_of
 from octx_sag.workflows.context import get_topic_context
 from octx_sag.workflows.items import item_history
 from tests.sag.knowledge_builders import retained
-
-
-def install_site(home, folder, pages, name="handbook", **options):
-    for path, text in pages.items():
-        (folder / name / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name / path).write_bytes(text.encode())
-    output = folder / f"{name}.octx"
-    import_octx(
-        home, octx.create_octx(folder / f"{name}-ws", source=folder / name, name=name, output=output, **options).output
-    )
+from tests.sag.sites import install_site
 
 
 def test_links_of_an_installation_follow_frontmatter_and_count_lines_after_it(home, tmp_path):

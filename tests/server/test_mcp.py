@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx2
+import jsonschema
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, StdioServerParameters
@@ -29,10 +30,11 @@ def connected(server, **options):
             if result.is_error:
                 return result.content[0].text
             assert json.loads(result.content[0].text) == result.structured_content
-            assert len(result.content[0].text) <= 60_000
+            assert len(result.content[0].text.encode()) <= 36_000
             return result.structured_content
 
-        yield SimpleNamespace(call=call, tools={tool.name: tool for tool in portal.call(client.list_tools).tools})
+        tools = {tool.name: tool for tool in portal.call(client.list_tools).tools}
+        yield SimpleNamespace(call=call, tools=tools, instructions=client.instructions)
 
 
 @pytest.fixture
@@ -57,7 +59,8 @@ def test_an_assistant_reads_and_drafts_and_a_person_approves(home, publisher, tr
     with connected(transport, mode=mode) as assistant:
         call = assistant.call
         assert [each["name"] for each in call("list_installations")["installations"]] == ["handbook"]
-        hit = call("search", query="welding robot")["results"][0]
+        assert "handbook 1.0.0" in assistant.instructions
+        hit = call("search", query="welding robot", full=True)["results"][0]
         assert hit["citation"] == "Heron arm (handbook 1.0.0, knowledge/heron.md)"
         assert hit["text"] in call("read_document", asset=hit["asset_id"], document=hit["document_id"])["text"]
         assert len(call("list_documents", asset="handbook")["documents"]) == 3
@@ -73,13 +76,46 @@ def test_an_assistant_reads_and_drafts_and_a_person_approves(home, publisher, tr
         assert "chat-2041" not in json.dumps(context)
 
 
-def test_only_drafting_writes_and_it_has_the_published_schema(assistant):
+def test_only_drafting_writes(assistant):
     writers = [tool for tool in assistant.tools.values() if not tool.annotations.read_only_hint]
     assert [tool.name for tool in writers] == ["create_knowledge_bundle_drafts"]
-    published = EXAMPLES.parent / "schemas" / "knowledge-bundle-drafts.schema.json"
-    assert writers[0].input_schema == json.loads(published.read_bytes())
     with pytest.raises(MCPError, match="no such tool"):
         assistant.call("approve_draft")
+
+
+def test_a_read_only_server_has_no_tool_that_writes(home):
+    arguments = [*COMMAND[1:], "mcp", "--read-only", "--home", str(home.path)]
+    with connected(StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ))) as assistant:
+        assert all(tool.annotations.read_only_hint for tool in assistant.tools.values())
+        assert "draft" not in assistant.instructions
+        with pytest.raises(MCPError, match="no such tool"):
+            assistant.call("create_knowledge_bundle_drafts", **json.loads(DRAFT_REQUEST.read_bytes()))
+
+
+def test_the_list_of_tools_is_small(assistant):
+    tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in assistant.tools.values()]
+    assert len(json.dumps({"tools": tools})) <= 10_000
+    assert max(len(json.dumps(tool)) for tool in tools) <= 5000
+
+
+def test_the_draft_tool_has_a_short_schema_and_its_parts_make_the_published_one(assistant):
+    short = assistant.tools["create_knowledge_bundle_drafts"].input_schema
+    jsonschema.validate(json.loads(DRAFT_REQUEST.read_bytes()), short)
+
+    def part(name):
+        return assistant.call("get_draft_schema", part=name)["schema"]
+
+    published = json.loads((EXAMPLES.parent / "schemas" / "knowledge-bundle-drafts.schema.json").read_bytes())
+    fields = published["properties"]["bundles"]["items"]["properties"]
+    for name in fields["knowledge_type"]["enum"]:
+        assert part(name)["properties"]["type"]["const"] == name
+        assert part(name) in fields["structured_content"]["oneOf"]
+    whole = part("request")
+    details = {name: part(name) for name in ("relations", "evidence_selectors", "resolution_proposal")}
+    whole["properties"]["bundles"]["items"]["properties"] |= details | {
+        "structured_content": fields["structured_content"]
+    }
+    assert whole == published
 
 
 def test_a_bad_call_tells_the_model_what_to_mend(assistant):
@@ -95,9 +131,9 @@ def test_results_are_bounded_and_nothing_is_out_of_reach(assistant, home, publis
     pages |= {"long.md": "".join(f"Line {n} of the 文档.\n" for n in range(4000)), "short.md": "A gate."}
     import_octx(home, publisher.release(pages, facts={page: [(1, "Gate")] for page in pages}))
 
-    hits = assistant.call("search", query="gate", k=20)["results"]
+    hits = assistant.call("search", query="gate", k=20, full=True)["results"]
     assert len(hits) == 20
-    assert 19_000 < sum(len(hit["text"]) for hit in hits) <= 20_000
+    assert 14_000 < sum(len(hit["text"]) for hit in hits) <= 16_000
     assert all(hit["truncated"] == (hit["text"] != "A gate.") for hit in hits)
 
     def followed(name, key, **arguments):
@@ -110,7 +146,7 @@ def test_results_are_bounded_and_nothing_is_out_of_reach(assistant, home, publis
     assert (
         "".join(followed("read_document", "text", asset="handbook", document="knowledge/long.md")) == pages["long.md"]
     )
-    assert len({each["document_id"] for each in followed("list_documents", "documents", asset="handbook")}) == 62
+    assert len({each["path"] for each in followed("list_documents", "documents", asset="handbook")}) == 62
     items = [retained(home, f"Item {n}", "word " * 200, topic="Big").knowledge_id for n in range(100)]
     text = "".join(followed("get_topic_context", "text", topic="Big", item_ids=items, format="json"))
     assert [each["knowledge_id"] for each in json.loads(text)["items"]] == items
