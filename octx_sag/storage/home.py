@@ -77,30 +77,34 @@ class Home:
     def _connection(self, *, must_write: bool) -> sqlite3.Connection:
         local = self._local
         is_idle_reader = local.db and local.opened_at and not local.db.in_transaction
-        if is_idle_reader and (must_write or local.opened_at != connections.files_state(self.store_path)):
-            self.close()
-        if local.db is None:
-            local.db = self._connect(must_write)
-            # Queries of Installations call this, so that no caller can forget which project it is in.
-            project = project_key(self.project)
-            local.db.create_function("this_project", 0, lambda: project, deterministic=True)
-        return local.db
+        if local.db and not (is_idle_reader and (must_write or local.opened_at != self._files_state())):
+            return local.db
+        # If this fails, the connection that cannot write goes on serving reads.
+        db, opened_at = self._connect(must_write)
+        self.close()
+        # Queries of Installations call this, so that no caller can forget which project it is in.
+        project = project_key(self.project)
+        db.create_function("this_project", 0, lambda: project, deterministic=True)
+        local.db, local.opened_at = db, opened_at
+        return db
 
-    def _connect(self, must_write: bool) -> sqlite3.Connection:
+    def _files_state(self) -> object:
+        return connections.files_state(self.store_path)
+
+    def _connect(self, must_write: bool) -> tuple[sqlite3.Connection, object]:
         if self.path.is_file():
             raise SagError(f"{self.path} is a file, and a home is a folder.", path=str(self.path))
         # The store holds private quotes and drafts.
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            return connections.connect(self.store_path)
+            return connections.connect(self.store_path), None
         except sqlite3.OperationalError as error:
             if must_write or not connections.cannot_write(error) or not self.store_path.exists():
                 raise
-        opened_at = connections.files_state(self.store_path)
+        opened_at = self._files_state()
         db = connections.connect_without_writing(self.store_path)
         db.execute("PRAGMA query_only = ON")
-        self._local.opened_at = opened_at
-        return db
+        return db, opened_at
 
 
 def project_key(folder: Path | None) -> str:
