@@ -1,9 +1,10 @@
 """Names found in text with no language model. They link chunks in the local index, and are never Entities."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from octx_sag.indexing.words import STOP_WORDS
+from octx_sag.text.languages import is_foreign
 from octx_sag.text.spelling import UNSPACED
 
 _CAPITALS = "A-ZÀ-ÖØ-ÞĀĆČĎĐĞİĽŁŌŐŘŚŞŠȘŢȚŪŹŻŽΑ-ΩЀ-Я"
@@ -43,10 +44,15 @@ def find_names(text: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if 1 < len(name) <= _LONGEST]
 
 
-def proper_names(names: Iterable[str], title: str, text: str) -> set[str]:
+def proper_names(names: Collection[str], title: str, text: str) -> set[str]:
     """Those of a chunk's names that its prose uses as it would a person's or a place's, or that its title has."""
     prose = _NOT_PROSE.sub(".", text)
-    return {name for name in names if not name.isascii() or name in title or _is_proper(name, prose)}
+    # A script without capitals has only names that were marked, or that are headings.
+    uncased = {name for name in names if not name.isascii() and name.upper() == name.lower()}
+    if is_foreign(prose):
+        # What a capital means depends on the language: German gives one to every noun.
+        return uncased
+    return uncased | {name for name in names if name in title or _is_proper(name, prose)}
 
 
 def _is_proper(name: str, prose: str) -> bool:

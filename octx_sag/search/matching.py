@@ -18,6 +18,7 @@ from octx_sag.storage import index, keywords
 _READ_AT_ONCE, _ENOUGH, _MOST_READ = 50, 40, 5000
 # Direct scores are at most 1, so a passage that has the whole query comes before any that has not.
 _LITERAL, _LITERAL_IN_OTHER_CASE = 3, 1.5
+_BEGINNING = 5
 
 
 def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywords:
@@ -27,6 +28,11 @@ def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywo
         for word in query.words
         for stem in keywords.stems_of(word.text)
     ]
+    pairs = list(_pairs(corpus, looked_up))
+    if query.is_foreign:
+        # Only English is stemmed. In other languages, a word's beginning finds most of its other forms.
+        beginnings = [(word, f"{stem[:_BEGINNING]}*") for word, stem, _ in looked_up if len(stem) >= _BEGINNING]
+        looked_up += [(word, beginning, corpus.stem(db, beginning)) for word, beginning in beginnings]
     words = {stem: found.term for _, stem, found in looked_up if found}
     rarities = {word.text: found.term.idf for word, _, found in looked_up if found}
     headed = [
@@ -36,7 +42,7 @@ def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywo
     # Two forms of one word count once.
     forms = {stem: word.text for word, stem, _ in looked_up}
     asked = {text: rarities.get(text, idf(0, len(corpus.keys))) for text in forms.values()}
-    return Keywords(list(words.values()), list(_pairs(corpus, looked_up)), headed, asked)
+    return Keywords(list(words.values()), pairs, headed, asked)
 
 
 def _with_parts(db: sqlite3.Connection, corpus: Corpus, whole: Stem | None, parts: list[str]) -> Stem | None:

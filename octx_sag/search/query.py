@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from octx_sag.indexing.keys import words_key
 from octx_sag.indexing.words import STOP_WORDS, phrases_of, split_words, tokens_of
+from octx_sag.text.languages import FOREIGN_WORDS, leans_foreign
 from octx_sag.text.spelling import name_parts, spelled
 
 _CHARACTERS = 2000
@@ -33,6 +34,7 @@ class Query(NamedTuple):
         words: Without the stop words, unless there is nothing else.
         literal: The whole query, if a passage that has it letter for letter is what was asked for.
         names: The flags, versions, paths and the like in a longer query.
+        is_foreign: Whether it seems to be in another language than English.
         phrases: Each short run of words, by the key that a name spelled so has.
     """
 
@@ -40,6 +42,7 @@ class Query(NamedTuple):
     words: list[Word]
     literal: str
     names: list[str]
+    is_foreign: bool
     phrases: dict[int, list[str]]
 
 
@@ -49,7 +52,9 @@ def parse_query(query: str) -> Query:
     plain = spelled(text)
     parts = {word.lower(): name_parts(word) for word in re.findall("[A-Za-z0-9]+", plain)}
     every = [Word(word, number, parts.get(word, [])) for number, word in enumerate(split_words(plain)[:_WORDS])]
-    words = [word for word in every if word.text not in STOP_WORDS] or every
+    is_foreign = leans_foreign(text)
+    stop_words = STOP_WORDS | FOREIGN_WORDS if is_foreign else STOP_WORDS
+    words = [word for word in every if word.text not in stop_words] or every
     tokens = [token.lstrip(_OPENING).rstrip(_CLOSING) for token in plain.split() if token != "v"]
     names = list(dict.fromkeys(token for token in tokens if _NAME.search(token)))
     literal = plain.strip("\"'").rstrip("?.") if every else plain
@@ -61,7 +66,7 @@ def parse_query(query: str) -> Query:
     # A name that is one word is found as that word.
     names = [name for name in names if name != literal and not name.isalnum()]
     phrases = {words_key(phrase): phrase for phrase in phrases_of(tokens_of(split_words(text))[:_WORDS])}
-    return Query(text, words, literal, names[:_NAMES], phrases)
+    return Query(text, words, literal, names[:_NAMES], is_foreign, phrases)
 
 
 def has_literal(text: str, literal: str) -> bool:

@@ -73,12 +73,15 @@ def _stemmer() -> sqlite3.Connection:
 def places_of(db: sqlite3.Connection, stem: str) -> tuple[str, str]:
     """Every occurrence of a stem in any Installation, as two lists of integers that are separated by commas.
 
+    A stem that ends in `*` stands for all that begin with it.
+
     The first has the chunks' keys. The second has the word's number in its column times 128, plus the code of the
     column's first letter.
     """
     query = """SELECT group_concat(doc), group_concat(offset * 128 + unicode(col))
-               FROM chunk_word_places WHERE term = ?"""
-    keys, places = db.execute(query, (stem,)).fetchone()
+               FROM chunk_word_places WHERE term BETWEEN ? AND ?"""
+    bounds = (stem[:-1], f"{stem[:-1]}\U0010ffff") if stem.endswith("*") else (stem, stem)
+    keys, places = db.execute(query, bounds).fetchone()
     return keys or "", places or ""
 
 

@@ -9,7 +9,7 @@ _ENGLISH = frozenset(
     who does there they their were been""".split()  # noqa: SIM905
 )
 # The commonest words of other languages in Latin letters, less those that English or program code uses too.
-_FOREIGN = frozenset(
+FOREIGN_WORDS = frozenset(
     """der und das ist nicht mit von den dem ein eine einer sich auf auch wird werden oder sind im zu wie sie bei wurde
     el los las que por para una del con como es se su sus la en de le les des une est dans pour qui sur pas du et au
     il di che della sono gli nel da em um uma com dos het een van zijn voor niet op te och att det som av er og til
@@ -33,10 +33,23 @@ def latin_share(text: str) -> float:
 
 def is_foreign(text: str) -> bool:
     """Whether the text's prose is plainly in another language than English."""
+    english, foreign, words = _signs(text)
+    return latin_share(text) < 0.5 or (foreign >= 3 and foreign > 2 * english and foreign * 12 > words)
+
+
+def leans_foreign(text: str) -> bool:
+    """The same for a text as short as a query, where one sign must do."""
+    english, foreign, _ = _signs(text)
+    return foreign > english
+
+
+def _signs(text: str) -> tuple[int, int, int]:
+    """How many words are signs of English, how many of another language, and how many there are."""
     words = text.split()
     english = sum(word in _ENGLISH for word in map(str.lower, words))
-    # A capital marks a name, which English text takes from any language.
-    foreign = sum(word in _FOREIGN or (not word.isascii() and word.islower() and word.isalpha()) for word in words)
+    foreign = sum(word in FOREIGN_WORDS for word in words)
     if not text.isascii():
+        # A capital marks a name, which English text takes from any language.
+        foreign += sum(not word.isascii() and word.islower() and word.rstrip("?.,").isalpha() for word in words)
         foreign += len(_UNSPACED.findall(text)) // 2
-    return latin_share(text) < 0.5 or (foreign >= 3 and foreign > 2 * english and foreign * 12 > len(words))
+    return english, foreign, len(words)
