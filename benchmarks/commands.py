@@ -133,6 +133,7 @@ def _installations(sag):
         sag(line)
     page = max((sag.folder / "docs").rglob("*.md")).read_text("utf-8")
     sag(shlex.join(["search", "--", *page.split()[-8:]]))
+    sag(shlex.join(["grep", "--", page.split()[-1]]))
     sag("reindex tiny")
     sag("export docs -o copy.octx")
     sag("export docs -o derived.octx --derive", label="export --derive")

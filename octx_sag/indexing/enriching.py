@@ -12,12 +12,12 @@ from octx_sag.storage.home import Home
 
 # Embedding is imported where it is used, since it loads numpy.
 if TYPE_CHECKING:
-    from octx_sag.indexing.vectors import ReadyVectors
     from octx_sag.providers.embedders import Embedder
 
 _UNREAD = (
     "{count:,} of {total:,} chunks are not in English, which is all that the embedder reads, so they are found by "
-    "keyword only. To find them by meaning too, run `pip install 'octx[models]'`, set "
+    'keyword only. To find them by meaning too, install the "models" extra (`pip install ".[models]"` in a clone '
+    "of the project), set "
     "OCTX_SAG_EMBED_MODEL=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 and run `octx-sag reindex`."
 )
 
@@ -41,10 +41,10 @@ class Models(NamedTuple):
         return cls(configured_embedder(), "the embedder is off (OCTX_SAG_EMBED_LOCAL)", configured_model())
 
 
-def enrich(home: Home, asset_id: str, models: Models, ready: "ReadyVectors | None" = None) -> list[str]:
+def enrich(home: Home, asset_id: str, models: Models) -> list[str]:
     """Make whatever vectors and extractions are missing, and return what the user should know.
 
-    A model's failure is the state's reason, and is not raised. `ready` supplies vectors that need not be made.
+    A model's failure is the state's reason, and is not raised.
     """
     notes: list[str] = []
     renew_chunks(home)
@@ -52,24 +52,28 @@ def enrich(home: Home, asset_id: str, models: Models, ready: "ReadyVectors | Non
         serving = Serving(home, asset_id)
         with serving.write() as db:
             installations.set_state(db, serving.key, "indexing")
-        no_vectors, notes = _embed(serving, models, ready)
+        no_vectors, notes = _embed(home, serving, models)
         reason = "; ".join(filter(None, [no_vectors, _extract(serving, models.language_model)]))
         with serving.write() as db:
             installations.set_state(db, serving.key, "degraded" if reason else "ready", reason or None)
     return notes
 
 
-def _embed(serving: Serving, models: Models, ready: "ReadyVectors | None") -> tuple[str | None, list[str]]:
+def _embed(home: Home, serving: Serving, models: Models) -> tuple[str | None, list[str]]:
     """Why vectors are missing, if that is a fault; and the notes."""
     if not models.embedder:
         return _shortfall(serving, serving.installation.embedder, models.no_embedder), []
+    from octx_sag.indexing.shipped_vectors import ShippedVectors
     from octx_sag.indexing.vectors import embed_chunks
 
+    shipped = ShippedVectors(home, serving, models.embedder)
     try:
-        unread = embed_chunks(serving, models.embedder, ready)
+        unread = embed_chunks(serving, models.embedder, shipped.batches)
     except ProviderError as error:
-        return _shortfall(serving, models.embedder.name, error.message) or error.message, []
-    return None, [_UNREAD.format(count=unread, total=serving.installation.chunks)] if unread else []
+        return _shortfall(serving, models.embedder.name, error.message) or error.message, shipped.notes
+    if unread:
+        return None, [*shipped.notes, _UNREAD.format(count=unread, total=serving.installation.chunks)]
+    return None, shipped.notes
 
 
 def _shortfall(serving: Serving, embedder: str | None, cause: str) -> str | None:

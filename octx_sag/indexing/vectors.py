@@ -19,7 +19,7 @@ from octx_sag.indexing.inputs import embedding_input
 from octx_sag.indexing.jobs import Progress, run_jobs
 from octx_sag.indexing.rows import CHUNK_ROLE
 from octx_sag.indexing.serving import Serving
-from octx_sag.providers.embedders import PROBE, SAME_MODEL, Embedder, unit_length
+from octx_sag.providers.embedders import PROBE, Embedder, is_same_model, unit_length
 from octx_sag.providers.endpoint import ProviderError, TextsRefused
 from octx_sag.storage import enrichments, index
 from octx_sag.storage.enrichments import Space
@@ -100,7 +100,7 @@ def _open_space(serving: Serving, embedder: Embedder) -> Space:
         enrichments.set_embedder(db, serving.key, embedder.name)
         if space := enrichments.find_space(db, serving.key, embedder.name):
             earlier = np.frombuffer(space.probe, "<f4")
-            if np.array_equal(earlier, probe) or (len(earlier) == len(probe) and earlier @ probe >= SAME_MODEL):
+            if is_same_model(earlier, probe):
                 # The earlier probe keeps a fingerprint from moving with the hardware.
                 return enrichments.redeclare(db, space, embedder.declare(earlier))
             _log.warning("Another model now answers as %s, so every chunk is embedded again.", embedder.name)

@@ -36,8 +36,8 @@ def _embedder(endpoint: Endpoint | None, local: str) -> Embedder | None:
 def _sentence_embedder(name: str) -> Embedder:
     if not find_spec("sentence_transformers"):
         raise SagError(
-            f"Running {name} on this machine needs `pip install 'octx[models]'`. "
-            "If a server runs it, set OCTX_SAG_EMBED_URL too.",
+            f'Running {name} here needs the "models" extra. In a clone of the project, run: pip install ".[models]". '
+            "If a server runs the model, set OCTX_SAG_EMBED_URL too.",
             code="OCTX_SAG_SETTING",
         )
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "1"

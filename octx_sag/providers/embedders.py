@@ -49,6 +49,11 @@ def unit_length(vectors: NDArray[Any]) -> Vectors:
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), np.float32)
 
 
+def is_same_model(probe: Vectors, other: Vectors) -> bool:
+    """Whether two vectors of `PROBE` come from one model."""
+    return np.array_equal(probe, other) or (len(probe) == len(other) and bool(probe @ other >= SAME_MODEL))
+
+
 def probe_declaration(model: str, probe: Vectors) -> dict[str, Any]:
     """How a Package declares the model behind an endpoint, given its vector of `PROBE`."""
     # Servers answer to any name, and the address must not leave. The probe's largest components tell models

@@ -18,6 +18,7 @@ from octx_sag.storage import index, keywords
 _READ_AT_ONCE, _ENOUGH, _MOST_READ = 50, 40, 5000
 # Direct scores are at most 1, so a passage that has the whole query comes before any that has not.
 _LITERAL, _LITERAL_IN_OTHER_CASE = 3, 1.5
+_NAME = 0.5  # for a name in a longer query
 _BEGINNING = 5
 
 
@@ -82,7 +83,7 @@ def literal_bonus(
             sum(found.rarities.values()) or 1
         )
         # The more of the query the name is, the surer it is what was asked for.
-        bonus[np.concatenate(_find_literal(db, corpus, name, direct, allowed))] += share**2
+        bonus[np.concatenate(_find_literal(db, corpus, name, direct, allowed))] += _NAME + share**2
     if query.literal:
         exact, other_case = _find_literal(db, corpus, query.literal, direct, allowed)
         bonus[exact] += _LITERAL

@@ -11,18 +11,17 @@ from octx_sag.errors import SagError
 from octx_sag.indexing.renewing import renew_chunks
 from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.providers.embedders import Embedder
-from octx_sag.providers.endpoint import ProviderError
 from octx_sag.search.choosing import has_evidence, in_order, is_weak
 from octx_sag.search.corpus import Corpus, corpus_of
+from octx_sag.search.embedding import embed_query
 from octx_sag.search.hits import Hit, SearchResults, lines_in
 from octx_sag.search.hop import SEEDS, Route, hop
 from octx_sag.search.matching import find_keywords, literal_bonus
 from octx_sag.search.meaning import Likeness
-from octx_sag.search.postings import Scores
 from octx_sag.search.query import Query, parse_query
 from octx_sag.search.ranking import Keywords, scaled, score_chunks
 from octx_sag.search.views import forget_others, view_of
-from octx_sag.storage import enrichments, index, installations
+from octx_sag.storage import index, installations
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation
 from octx_sag.storage.sites import site_of
@@ -83,7 +82,7 @@ def search(
         embedder = embedder or configured_embedder()
         trust = latin_share(asked.text) if embedder and embedder.english_only else 1
         wants_vector = bool(trust and asked.words and mode != "keyword")
-        vector, spaces, notes = _embed(db, installed, embedder, asked.text if wants_vector else None)
+        vector, spaces, notes = embed_query(db, installed, embedder, asked.text if wants_vector else None)
         corpus = corpus_of(home, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
         if not corpus.within(paths).any():
             return SearchResults(query, [], (f"No page is at or under {', '.join(paths)}.",) if paths else ())
@@ -95,27 +94,6 @@ def search(
         found = list(itertools.islice(_find(db, corpus, asked, paths, likeness, trust, mode), k))
         hits = [_hit(home, db, installed[corpus.member_at(each.position)], corpus, each, found[0]) for each in found]
     return SearchResults(query, hits, tuple(notes), bool(hits) and all(hit.weak for hit in hits))
-
-
-def _embed(
-    db: sqlite3.Connection, installed: Sequence[Installation], embedder: Embedder | None, text: str | None
-) -> tuple[Scores | None, list[enrichments.Space | None], list[str]]:
-    """The text's vector, the space in which each Installation can be compared with it, and notes on what is amiss."""
-    spaces = [enrichments.find_space(db, each.key, embedder.name if embedder else None) for each in installed]
-    vector, notes = None, []
-    if embedder and text and any(spaces):
-        try:
-            vector = embedder.embed_query(text)
-            spaces = [space if space and space.declaration["dimensions"] == len(vector) else None for space in spaces]
-        except ProviderError as error:
-            notes.append(f"This search used keywords and entities only: {error.message}.")
-    notes += [
-        f"{each.name} was embedded by another model ({each.embedder}), so its vectors are not used. "
-        "Configure that model again, or run `octx-sag reindex`."
-        for each, space in zip(installed, spaces, strict=True)
-        if embedder and each.embedder and not space
-    ]
-    return vector, spaces, notes
 
 
 def _find(

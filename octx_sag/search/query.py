@@ -15,6 +15,7 @@ _NAMES = 8
 _LEAST_MESSAGE_WORDS = 3
 # A sign inside or after a word, a leading dash or sign, a digit beside a letter, or camel case.
 _NAME = re.compile(r"\w[_./:@=\\]+\w|[^\W\d_]\d|\d[^\W\d_]|\w[-+]\d|\d-\w|\w[+#_]$|^[-$@_.#/%]+\w|[a-z][A-Z]")
+_CODE_WORD = re.compile(r"[a-z]+[A-Z]")
 _OPENING, _CLOSING = "\"'([{<*¿¡«", "\"')]}>(*?!,;:.»。"
 
 
@@ -63,8 +64,8 @@ def parse_query(query: str) -> Query:
         literal = "" if literal.isalpha() and not names else literal.removeprefix("v ")
     elif len(every) < _LEAST_MESSAGE_WORDS and all(map(str.isalpha, plain.split())):
         literal = ""
-    # A name that is one word is found as that word.
-    names = [name for name in names if name != literal and not name.isalnum()]
+    # `SageMaker` and `M3` are found as the words that they are. `userName` is meant letter for letter.
+    names = [name for name in names if name != literal and not (name.isalnum() and not _CODE_WORD.match(name))]
     phrases = {words_key(phrase): phrase for phrase in phrases_of(tokens_of(split_words(text))[:_WORDS])}
     return Query(text, words, literal, names[:_NAMES], is_foreign, phrases)
 

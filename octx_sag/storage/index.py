@@ -139,12 +139,13 @@ def read_chunks(db: sqlite3.Connection, keys: Iterable[int]) -> dict[int, ChunkR
     return {row[0]: ChunkRow(*row[1:]) for row in db.execute(query, (json.dumps(list(keys)),))}
 
 
-def all_chunks(db: sqlite3.Connection, installation: int) -> Iterator[ChunkRow]:
+def all_chunks(db: sqlite3.Connection, installation: int, *, with_logs: bool = False) -> Iterator[ChunkRow]:
     """Every chunk, each document's in order. A `log.md` is no document, so no Package may hold its chunks."""
     query = """SELECT key FROM chunk_links JOIN chunks USING (key) WHERE key BETWEEN ? AND ? AND document_id NOT IN
-                   (SELECT document_id FROM installed_documents WHERE installation = ? AND path GLOB '*/log.md')
+                   (SELECT document_id FROM installed_documents
+                    WHERE installation = ? AND path GLOB '*/log.md' AND NOT ?)
                ORDER BY document_id, ordinal"""
-    rows = db.execute(query, (*key_range(installation), installation))
+    rows = db.execute(query, (*key_range(installation), installation, with_logs))
     for keys in batches([key for (key,) in rows]):
         yield from map(read_chunks(db, keys).__getitem__, keys)
 
