@@ -16,14 +16,14 @@ from octx.quoting import yaml_quoted
 def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
     """The same values in syntax that YAML 1.1 shares. A header that has such syntax keeps its bytes."""
     text = header.text
-    if not needs_stand_ins(text) or _is_yaml_1_1(text):
+    if not needs_stand_ins(text) or _suits_yaml_1_1(header, limits):
         return header
     edits = []
     scalars: list[Any] = [event for event in header.events if type(event) is yaml.ScalarEvent]
     for scalar in scalars:
         start = scalar.start_mark.index
         written = text[start : scalar.end_mark.index].rstrip(" \t\r\n")
-        if needs_stand_ins(f"[{written}]"):
+        if needs_stand_ins(written) or (not scalar.style and scalar.value.startswith((":", "?"))):
             edits.append((start, start + len(written), yaml_quoted(scalar.value)))
     # Any that are left lie in comments.
     text = re.sub(f"[{OLD_LINE_ENDS}]", " ", yaml_text.apply(text, edits))
@@ -33,9 +33,7 @@ def portable(header: Header, name: str, limits: ArchiveLimits) -> Header:
     return header._replace(text=text, events=events, converted=converted)
 
 
-def _is_yaml_1_1(text: str) -> bool:
-    try:
-        list(yaml.parse(text, yaml.CBaseLoader))
-    except yaml.YAMLError:
-        return False
-    return True
+def _suits_yaml_1_1(header: Header, limits: ArchiveLimits) -> bool:
+    """Whether a reader of YAML 1.1 finds the same keys, and the same `type`."""
+    older = frontmatter.load_as_yaml_1_1(header.text, limits)
+    return older is not None and older.keys() == header.data.keys() and older.get("type") == header.data.get("type")

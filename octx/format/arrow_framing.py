@@ -51,7 +51,7 @@ class ArrowFile:
         size: int,
         path: str,
         limits: ArchiveLimits,
-        reread: Callable[[], Iterable[bytes]] = tuple,
+        reread: Callable[[], Iterable[bytes]],
     ) -> None:
         self._blocks, self._size, self._path, self._limits = iter(blocks), size, path, limits
         self._block, self._offset = memoryview(b""), 0
