@@ -206,14 +206,18 @@ def uses(home: Home, name: str) -> None:
 
 def _change(name: str, kind: "Kind", source: str | None, options: dict[str, Any]) -> tuple["CarrierChange", str | None]:
     """The change that the options ask for, and the path that its files came from."""
+    from octx_sag.knowledge.carrier_files import is_left_out
     from octx_sag.knowledge.carriers import CarrierChange
     from octx_sag.workflows.carrier_copies import read_copy
 
     if not source:
         return CarrierChange.parse(options), None
     copy = read_copy(source, kind, name)
-    if copy.left_out:
-        notify(f"Left out as hidden: {', '.join(copy.left_out)}")
+    hidden = [path for path in copy.left_out if is_left_out(path.rpartition("/")[2])]
+    ignored = [path for path in copy.left_out if path not in hidden]
+    for reason, paths in (("hidden", hidden), ("ignored", ignored)):
+        if paths:
+            notify(f"Left out as {reason}: {', '.join(paths)}")
     return CarrierChange.parse(options | {"files": copy.files}), str(copy.path)
 
 

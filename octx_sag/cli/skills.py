@@ -5,7 +5,7 @@ import click
 from octx_sag.cli.common import emit, with_home
 from octx_sag.storage.home import Home
 
-_SHOWN_LEFT_OUT = 20
+_SHOWN_FILES = 20
 
 
 @click.group()
@@ -38,16 +38,20 @@ def pack(
     from octx_sag.skills.packing import pack_skills
 
     packed = pack_skills(folder, output=output, name=name, version=version, bump=bump, previous=previous)
-    left_out = [f"left out: {path} ({reason})" for path, reason in packed.left_out.items()]
-    if len(left_out) > _SHOWN_LEFT_OUT:
-        left_out[_SHOWN_LEFT_OUT:] = [f"left out: {len(left_out) - _SHOWN_LEFT_OUT} more, which --json lists"]
     lines = [
         f"{'Unchanged:' if packed.unchanged else 'Packed'} {packed.name} {packed.version}: {packed.output}",
         f"  {packed.package_digest}",
         *(f"  {skill} (files: {count})" for skill, count in packed.skills.items()),
-        *left_out,
+        *_first([f"{what}: {path}" for path, what in packed.changes.items()]),
+        *_first([f"left out: {path} ({reason})" for path, reason in packed.left_out.items()]),
         *map(str, packed.warnings),
     ]
     if packed.new_asset:
         lines.append("This is a new Asset. For its next Release, pass this one, or its feed, as --previous.")
     emit(packed.to_dict(), "\n".join(lines))
+
+
+def _first(lines: list[str]) -> list[str]:
+    if len(lines) <= _SHOWN_FILES:
+        return lines
+    return [*lines[:_SHOWN_FILES], f"and {len(lines) - _SHOWN_FILES} more, which --json lists"]

@@ -12,6 +12,7 @@ from octx_sag.knowledge.skill_files import Skill
 
 EXTENSION = "extensions/org.octx.skills/1.0"
 INDEX_PATH = f"{EXTENSION}/skills.json"
+FILES_FOLDER = f"{EXTENSION}/files"
 
 
 class _Record(Model):
@@ -41,7 +42,7 @@ class SkillIndex(_Record):
 
 def file_path(skill: str, path: str) -> str:
     """Where a skill's file lies in a Package."""
-    return f"{EXTENSION}/files/{skill}/{path}"
+    return f"{FILES_FOLDER}/{skill}/{path}"
 
 
 def extension_files(skills: Sequence[Skill]) -> dict[str, bytes]:

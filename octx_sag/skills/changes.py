@@ -1,7 +1,7 @@
 """What happened to skill folders, for a person and for a program."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,11 +14,11 @@ _MAX_DIFF_LINES = 10_000
 
 Action = Literal["added", "upgraded", "removed", "edited", "foreign"]
 _HEADLINES: dict[Action, str] = {
-    "added": "Added the skill {folder}, from {package}.",
-    "upgraded": "Updated the skill {folder}, from {package}:",
-    "removed": "Removed the skill {folder}, of {package}.",
+    "added": "Added the skill {folder}.",
+    "upgraded": "Updated the skill {folder}:",
+    "removed": "Removed the skill {folder}.",
     "edited": "{folder} was edited, so it is left as it is:",
-    "foreign": "{folder} was not written from {package}, so it is left as it is. Against that skill:",
+    "foreign": "{folder} is not ours, so it is left as it is. Against the skill in the Package {package}:",
 }
 
 
@@ -44,9 +44,9 @@ class SkillChange:
         shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
         lines = [_HEADLINES[self.action].format(folder=shown, package=self.package)]
         lines += _first([f"  {what}: {path}" for path, what in self.files.items()], _SHOWN_FILES, "files")
-        lines += _first(self.diff.split("\n") if self.diff else [], _SHOWN_DIFF_LINES, "lines, which --json gives")
+        lines += _first(self.diff.split("\n") if self.diff else [], _SHOWN_DIFF_LINES, "lines of the diff")
         if self.blocked:
-            lines.append(f"  To get the skill from {self.package}, move the folder away and try again.")
+            lines.append("  To get the Release's version, move the folder away and try again.")
         return "\n".join(lines)
 
 
@@ -62,8 +62,12 @@ class SkillOutcome:
         return any(change.blocked for change in self.changes)
 
     def describe(self) -> str:
-        """The changes as text, which is empty if there are none."""
-        return "\n".join(map(str, self.changes))
+        """The changes as text, which is empty if there are none. A skill in several folders gets its diff once."""
+        texts, shown = [], set()
+        for change in self.changes:
+            texts.append(str(replace(change, diff="") if change.diff in shown else change))
+            shown.add(change.diff)
+        return "\n".join(texts)
 
     def to_list(self) -> list[dict[str, Any]]:
         """The changes as JSON data."""

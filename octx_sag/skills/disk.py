@@ -48,6 +48,9 @@ def stage(folder: Path, skill: Skill) -> Path:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with open(os.open(staged / path, flags, 0o777 if file.executable else 0o666), "wb") as output:
             output.write(file.data)
+            output.flush()
+            # A file that a power cut emptied would pass for someone's edit.
+            os.fsync(output.fileno())
     return staged
 
 
@@ -91,7 +94,7 @@ def discard_stage(folder: Path) -> None:
 
 def _stage_of(folder: Path) -> Path:
     # Two levels down, where assistants do not look for a SKILL.md.
-    return folder.with_name(f".{folder.name[:60]}{_STAGE_SUFFIX}") / "new"
+    return folder.with_name(f".{hashlib.sha256(os.fsencode(folder.name)).hexdigest()[:16]}{_STAGE_SUFFIX}") / "new"
 
 
 def _is_plain_folder(status: os.stat_result) -> bool:

@@ -101,8 +101,7 @@ def apply_skills(plan: SkillPlan) -> SkillOutcome:
     with locked_ledger(plan.ledger_file) as ledger:
         ledger.releases, ledger.granted = plan.releases, plan.granted
         # A person or another process may have been at the folders since the plan was made.
-        changes = [carry_out(step, ledger, plan.ledger_file) for step in _steps(plan.offers, ledger)]
-    return SkillOutcome([change for change in changes if change])
+        return SkillOutcome(carry_out(_steps(plan.offers, ledger), ledger, plan.ledger_file))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ It lies in the home, so that a cloned repository can neither claim a folder nor 
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,4 +79,4 @@ def save_ledger(path: Path, ledger: Ledger) -> None:
     from octx.staging import staged_file
 
     with staged_file(path) as file:
-        file.write(json.dumps(asdict(ledger)).encode())
+        file.write(json.dumps(ledger, default=vars).encode())

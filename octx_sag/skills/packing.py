@@ -9,7 +9,7 @@ from typing import Any
 import octx
 from octx_sag.errors import Refused, SagError
 from octx_sag.installation.packing import deliver, output_path, scratch_workspace
-from octx_sag.knowledge.skill_extension import extension_files
+from octx_sag.knowledge.skill_extension import FILES_FOLDER, extension_files
 from octx_sag.knowledge.skill_pages import skill_pages
 from octx_sag.knowledge.skill_rules import SkillProblem
 from octx_sag.skills.gathering import gather_skills
@@ -37,6 +37,7 @@ class PackedSkills:
         unchanged: The skills are those of the previous Release, which was written again.
         new_asset: It follows no earlier Release, so it upgrades nothing.
         skills: The number of files in each skill, by name.
+        changes: `added`, `changed` or `removed`, for each file whose bytes differ from the previous Release's.
         left_out: The reason for each file. A name that ends in `/` stands for a folder.
         warnings: How skills break the Agent Skills specification, though assistants load them.
     """
@@ -49,6 +50,7 @@ class PackedSkills:
     unchanged: bool
     new_asset: bool
     skills: dict[str, int]
+    changes: dict[str, str]
     left_out: dict[str, str]
     warnings: list[SkillProblem]
 
@@ -115,6 +117,13 @@ def pack_skills(
         unchanged=result.summary.unchanged,
         new_asset=result.summary.new_asset,
         skills={skill.name: len(skill.files) for skill in gathered.skills},
+        changes={} if result.summary.new_asset else _changes(result.summary),
         left_out=gathered.left_out,
         warnings=gathered.problems,
     )
+
+
+def _changes(summary: octx.BuildSummary) -> dict[str, str]:
+    paths = {"added": summary.added, "changed": summary.changed, "removed": summary.removed}
+    changes = {path: what for what, listed in paths.items() for path in listed if path.startswith(f"{FILES_FOLDER}/")}
+    return {path.removeprefix(f"{FILES_FOLDER}/"): changes[path] for path in sorted(changes)}

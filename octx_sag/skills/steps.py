@@ -3,7 +3,7 @@
 Only a folder that is empty, or exactly as we left it, is ever written to.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Offer(NamedTuple):
     """The skill that a folder should hold. Its files are read only if the ledger cannot settle the matter.
 
     Attributes:
-        earlier: The skills that may have been written to that place without this ledger's knowledge.
+        earlier: The skills that may have got to that place without this ledger's knowledge, and hold no edit.
     """
 
     package: str
@@ -50,7 +50,8 @@ def decide(folder: Path, entry: Entry | None, offer: Offer) -> Step:
     found = disk.read_state(folder)
     if not found:
         return Step(folder, found, None, SkillChange("added", str(folder), offer.package), offer.skill())
-    entry = entry or _recognised(found, offer)
+    if not entry or (entry.is_ours and not any(same_bytes(found, state) for state in entry.written.values())):
+        entry = _recognised(found, offer) or entry
     if entry and entry.written.get(offer.digest) == found:
         return Step(folder, found, Entry(offer.package, {offer.digest: found}, entry.is_ours))
     if entry and entry.is_ours and found in entry.written.values():
@@ -82,39 +83,47 @@ def decide_removal(folder: Path, entry: Entry) -> Step:
     return Step(folder, found, None, _edited(folder, entry, found))
 
 
-def carry_out(step: Step, ledger: Ledger, ledger_file: Path) -> SkillChange | None:
-    """Take the step, and bring `ledger` up to date. The caller holds its lock, and saves it at the end."""
-    key, change = str(step.folder), step.change
-    if step.skill and change:
-        return _write(step, step.skill, change, ledger, ledger_file)
-    if change and change.action == "removed":
-        disk.remove(step.folder)
-    elif step.folder.parent.resolve() == step.folder.parent:
-        disk.discard_stage(step.folder)
-    if step.entry:
-        ledger.folders[key] = step.entry
-    else:
-        ledger.folders.pop(key, None)
-    return change
-
-
-def _write(step: Step, skill: Skill, change: SkillChange, ledger: Ledger, ledger_file: Path) -> SkillChange:
-    key = str(step.folder)
+def carry_out(steps: Sequence[Step], ledger: Ledger, ledger_file: Path) -> list[SkillChange]:
+    """Take the steps, and bring `ledger` up to date. The caller holds its lock, and saves it at the end."""
     try:
         # The state is read back, since not every disk keeps executable bits.
-        written = {skill.digest(): disk.read_state(disk.stage(step.folder, skill))}
-        # Both states are on record before the switch, so the folder stays ours wherever the process dies.
-        ledger.folders[key] = Entry(change.package, (step.entry.written if step.entry else {}) | written)
-        save_ledger(ledger_file, ledger)
-        if (found := disk.read_state(step.folder)) != step.found:
-            ledger.folders.pop(key)
-            if step.entry:
-                ledger.folders[key] = step.entry
-            return SkillChange("edited", key, change.package, differences(step.found, found), blocked=True)
-        disk.put_in_place(step.folder)
+        staged = {
+            step.folder: {step.skill.digest(): disk.read_state(disk.stage(step.folder, step.skill))}
+            for step in steps
+            if step.skill
+        }
+        # Both states are on record before any switch, so a folder stays ours wherever the process dies.
+        for step in steps:
+            if step.skill and step.change:
+                before = step.entry.written if step.entry else {}
+                ledger.folders[str(step.folder)] = Entry(step.change.package, before | staged[step.folder])
+        if staged:
+            save_ledger(ledger_file, ledger)
+        changes = [_finish(step, staged.get(step.folder), ledger) for step in steps]
     finally:
-        disk.discard_stage(step.folder)
-    ledger.folders[key] = Entry(change.package, written)
+        for step in steps:
+            if step.folder.parent.resolve() == step.folder.parent:
+                disk.discard_stage(step.folder)
+    return [change for change in changes if change]
+
+
+def _finish(step: Step, staged: dict[str, FolderState] | None, ledger: Ledger) -> SkillChange | None:
+    entry, change = step.entry, step.change
+    if change and change.action in ("added", "upgraded", "removed"):
+        # Staging takes a while, and a person may have been at the folder meanwhile.
+        found = disk.read_state(step.folder)
+        if found != step.found:
+            files = differences(step.found, found)
+            change = SkillChange("edited", change.folder, change.package, files, blocked=bool(staged))
+        elif staged:
+            disk.put_in_place(step.folder)
+            entry = Entry(change.package, staged)
+        else:
+            disk.remove(step.folder)
+    if entry:
+        ledger.folders[str(step.folder)] = entry
+    else:
+        ledger.folders.pop(str(step.folder), None)
     return change
 
 

@@ -1,5 +1,6 @@
 """Write a skill or a prompt to disk, byte for byte, from a carrier of this home or from an Installation."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,9 +21,10 @@ from octx_sag.skills.folders import locked_ledger
 from octx_sag.skills.ledger import Ledger, ledger_path, load_ledger
 from octx_sag.skills.reading import read_carrier, read_files
 from octx_sag.skills.steps import Offer, Step, carry_out, decide
-from octx_sag.storage.carriers import add_use, put_copy
+from octx_sag.storage.carriers import add_use, copies, put_copy, uses
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
+from octx_sag.workflows.carrier_copies import read_copy
 from octx_sag.workflows.carriers import get_carrier, get_version, list_versions, version_files
 from octx_sag.workflows.writes import actor_or_user
 
@@ -102,7 +104,8 @@ def materialize_carrier(
 
     target = Path(destination).expanduser().resolve() / (record.name if record.kind == "skill" else main)
     write = _write_skill if record.kind == "skill" else _write_prompt
-    change = write(home, target, chosen, _every_version(home, carrier, origin), dry_run)
+    versions = itertools.chain(_saved_copy(home, record, target), _every_version(home, carrier, origin))
+    change = write(home, target, chosen, versions, dry_run)
     if isinstance(record, CarrierVersion) and not dry_run:
         _remember(home, record, files, target, is_new=bool(change))
     return Materialization(
@@ -145,6 +148,20 @@ def _every_version(home: Home, carrier: str, origin: Origin) -> Iterator[list[Ca
             yield _installed(home, carrier, release.package_digest).files
 
 
+def _saved_copy(home: Home, record: CarrierVersion | CarrierRecord, target: Path) -> Iterator[list[CarrierFile]]:
+    """The files at `target`, if we wrote there once and a version has since been saved from exactly them."""
+    if not isinstance(record, CarrierVersion):
+        return
+    with home.read() as db:
+        digest = copies(db, record.carrier_id).get(str(target))
+        is_ours = any(use.how == "materialized" and use.where == str(target) for use in uses(db, record.carrier_id))
+    if is_ours:
+        with suppress(Refused):
+            files = read_copy(target, record.kind, record.name).files
+            if files_digest(files) == digest:
+                yield files
+
+
 def _write_skill(
     home: Home, target: Path, chosen: _Chosen, versions: Iterator[list[CarrierFile]], dry_run: bool
 ) -> SkillChange | None:
@@ -163,7 +180,7 @@ def _write_skill(
         change = step_for(load_ledger(ledger_file)).change
     else:
         with locked_ledger(ledger_file) as ledger:
-            change = carry_out(step_for(ledger), ledger, ledger_file)
+            change = next(iter(carry_out([step_for(ledger)], ledger, ledger_file)), None)
     if change and change.action in ("edited", "foreign"):
         raise _occupied(target, change.files)
     return change

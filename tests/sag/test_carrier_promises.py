@@ -173,6 +173,25 @@ def test_materialize_upgrades_but_spares_an_edit(home, colleague, tmp_path, kind
     assert main.read_text() == "Mine."
 
 
+def test_a_copy_whose_edit_was_saved_is_upgraded(home, tmp_path):
+    item = retained(home)
+    carrier(home, item)
+    copy = tmp_path / "work/retries"
+    materialize_carrier(home, "retries", copy.parent)
+    (copy / "notes.md").write_text("Mine.")
+    revised(home, item, "Add jitter.")
+    sag(home, "carrier", "save", "retries", "--from", copy)
+    assert materialize_carrier(home, "retries", copy.parent).changes == {"SKILL.md": "changed"}
+    assert (copy / "notes.md").read_text() == "Mine."
+
+
+def test_an_ignored_file_stays_out_of_a_carrier(home, tmp_path):
+    skill = write_skill(tmp_path, "pdf", files={".gitignore": "local/\n", "local/notes.txt": "Private."})
+    saved_version = sag(home, "carrier", "create", "pdf", "--from", skill, "--json")
+    assert [file["path"] for file in saved_version["files"]] == ["SKILL.md"]
+    assert carrier_reminders(home, "pdf").edited_copies == []
+
+
 def test_a_use_is_a_record_of_its_own(home, tmp_path):
     carrier(home, retained(home))
     saved(home, description="Second.")

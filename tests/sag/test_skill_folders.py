@@ -137,8 +137,9 @@ def test_an_equal_folder_is_ours_only_if_the_project_pinned_it():
     assert sync(source("one", earlier="one"), home="author").changes == []
     assert sync(home="author").changes == []
     assert actions(sync(source("two", earlier="one"), home="fresh-clone")) == [("upgraded", "pdf")]
-    # The colleague then pulls the committed folder with the lock.
-    assert sync(source("two", earlier="two"), home="colleague").changes == []
+    # The colleague then pulls the committed folder with the lock, and updates.
+    package("three", skill(text="Three."))
+    assert actions(sync(source("three", earlier="two"), home="colleague")) == [("upgraded", "pdf")]
     assert actions(sync(home="colleague")) == [("removed", "pdf")]
 
 

@@ -78,6 +78,7 @@ def test_a_removed_skill_leaves_the_next_release():
         pack_skills(SKILLS, previous=first.output)
     second = pack_skills(SKILLS, previous=first.output, version="2.0.0")
     assert second.output.name == "team-2.0.0.octx"
+    assert second.changes == {"old/SKILL.md": "removed"}
     with octx.open_octx(second.output) as package:
         assert [path for path in package.files if "old" in path or b"WITHDRAWN" in package.read_payload(path)] == []
 
