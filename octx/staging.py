@@ -65,8 +65,6 @@ def staged_directory(target: Path) -> Iterator[Path]:
     Raises:
         FileExistsError: `target` is anything but absent or an empty folder.
     """
-    import shutil
-
     target = Path(os.path.abspath(target))
     require_vacant(target)
     # A mount point cannot be replaced, and replacing the current folder would strand the user's shell.
@@ -76,7 +74,7 @@ def staged_directory(target: Path) -> Iterator[Path]:
         stage.mkdir()
         try:
             if target.exists():
-                shutil.copymode(target, stage)
+                stage.chmod(target.stat().st_mode)
             yield stage
             if in_place:
                 for child in sorted(stage.iterdir(), key=Path.is_file):
@@ -86,4 +84,7 @@ def staged_directory(target: Path) -> Iterator[Path]:
                 target.rmdir()  # Windows cannot rename onto an empty folder
             os.rename(stage, target)
         finally:
-            shutil.rmtree(stage, ignore_errors=True)
+            if stage.exists():
+                import shutil
+
+                shutil.rmtree(stage, ignore_errors=True)

@@ -27,7 +27,6 @@ from octx.authoring.writing import Build, rehearse, write_release
 from octx.errors import OctxValidationError, ReleaseVersionError
 from octx.format import paths
 from octx.format.catalogue import Code
-from octx.format.ids import new_id
 from octx.format.report import Findings, ValidationIssue, summarize, warning
 from octx.validation.run import report_of
 
@@ -62,7 +61,7 @@ def build_release(
 
     # Identify.
     mint = _id_minter(request, before, gathered, now)
-    if request.previous and not before.ready:
+    if not before.asset["id"]:
         before = replace(before, asset=before.asset | {"id": mint("")})
     ids = assign_ids(gathered.pages, gathered.texts, before.draft_ids | before.documents, before.files, mint, found)
     if not ids and not found.errors:
@@ -102,9 +101,10 @@ def build_release(
 
 
 def _id_minter(request: Request, before: State, gathered: Gathered, now: str) -> Callable[[str], str]:
-    """With no state to keep new IDs, every build that follows one Release must arrive at the same ones."""
+    """Gives a new ID for a path."""
     if not request.previous:
-        return lambda _: new_id()
+        return partial(derived_id, now, os.urandom(16).hex())
+    # No state keeps the new IDs, so every build that follows one Release must arrive at the same ones.
     if before.latest:
         last = before.ready[before.latest]
         return partial(derived_id, last["created_at"], last["package_digest"])

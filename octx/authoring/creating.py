@@ -18,7 +18,6 @@ from octx.authoring.workspace import Overtaken, Workspace, locked, open_workspac
 from octx.errors import OctxIntegrityError, OctxUsageError, OutputExistsError
 from octx.format import paths
 from octx.format.catalogue import Code
-from octx.format.ids import new_id
 from octx.format.limits import ArchiveLimits
 from octx.format.report import warning
 from octx.format.rule_sets import choose_rules
@@ -198,7 +197,8 @@ def _create(request: Request, workspace: Workspace, lock: AbstractContextManager
         _check_has_content(request, workspace)
     if not state:
         folder = request.source or workspace.root
-        state = State({"id": new_id(), "name": folder.name.removesuffix(WORKSPACE_SUFFIX) or "package"})
+        # A new Asset gets its ID when its pages do.
+        state = State({"id": "", "name": folder.name.removesuffix(WORKSPACE_SUFFIX) or "package"})
     return build_release(request, workspace, origins.with_fingerprints(state, workspace), lock, notes)
 
 

@@ -85,7 +85,8 @@ def of_body(sha256: str, body: bytes) -> Fingerprint:
 def _samples(text: bytes, size: int, shift: int) -> list[bytes]:
     """The samples of `text`, taken where those of a text of `size` bytes lie, moved on by `shift`."""
     width = _width(size)
-    starts = [shift + max(0, size - width) * step // (_SAMPLES - 1) for step in range(_SAMPLES)]
+    last = max(0, size - width)
+    starts = [shift + last * step // (_SAMPLES - 1) for step in range(_SAMPLES)]
     return [(crc32(text[at : at + width]) & _SAMPLE_MASK).to_bytes(_SAMPLE_BYTES) for at in starts]
 
 

@@ -1,6 +1,6 @@
 """Gather the pages of the next Release: the source's, the workspace's own, and those of conversations."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from octx.authoring import conversations
 from octx.authoring.conversion import complete_in_place
@@ -18,8 +18,7 @@ from octx.format.report import Findings
 from octx.format.strict_json import Record
 
 
-@dataclass(frozen=True)
-class Gathered:
+class Gathered(NamedTuple):
     """The pages, and where they came from.
 
     Attributes:

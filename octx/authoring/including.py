@@ -1,10 +1,11 @@
 """Expand the includes of a source's pages, from just those files that could themselves be published."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from octx.authoring import reach
-from octx.authoring.includes import Expanded, Includes, Unreadable
+from octx.authoring.includes.expanding import Expanded, Includes
+from octx.authoring.includes.sources import Unreadable
 from octx.authoring.pages import complete_page
 from octx.authoring.reach import OutOfReach, Reach
 from octx.authoring.selection import Selection, is_page
@@ -13,9 +14,8 @@ from octx.errors import OctxError
 from octx.format.limits import ArchiveLimits
 
 
-@dataclass(frozen=True)
-class _PublishableFiles:
-    pages: Mapping[str, bytes]
+class _PublishableFiles(NamedTuple):
+    pages: list[str]
     folders_above: int
     selection: Selection
     reach: Reach
@@ -49,7 +49,8 @@ class _PublishableFiles:
 def expand_includes(pages: Mapping[str, bytes], selection: Selection, limits: ArchiveLimits) -> dict[str, Expanded]:
     """The outcome for each page that has an include. The files that were used are named as from the source."""
     within = reach.within_repository(selection)
-    includes = Includes(_PublishableFiles(pages, selection.at_top.source.count("/"), selection, within, limits))
+    names = list(filter(is_page, selection.files))
+    includes = Includes(_PublishableFiles(names, selection.at_top.source.count("/"), selection, within, limits))
     outcomes = {}
     for name in sorted(pages):
         expanded = includes.expand(name, pages[name])

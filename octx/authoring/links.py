@@ -4,9 +4,8 @@ import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from octx.authoring.includes import Expanded
 from octx.authoring.pages import Page
 from octx.format.catalogue import Code
 from octx.format.paths import KNOWLEDGE, nfc
@@ -14,7 +13,10 @@ from octx.format.report import ValidationIssue, warning
 from octx.links import IMAGE_SUFFIXES, Link, LinkResolver, find_links
 from octx.links.targets import parse_target
 
-_NOT_A_FILE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|[#?{]|$")
+if TYPE_CHECKING:
+    from octx.authoring.includes.expanding import Expanded
+
+_NOT_A_FILE = r"[A-Za-z][A-Za-z0-9+.-]*:|//|[#?{]|$"
 
 
 class ImageLink(NamedTuple):
@@ -33,16 +35,29 @@ class Linked(NamedTuple):
     dead: list[ValidationIssue]
 
 
-def follow_links(pages: list[Page], expanded: Mapping[str, Expanded] | None = None) -> Linked:
+def follow_links(pages: list[Page], expanded: Mapping[str, "Expanded"] | None = None) -> Linked:
     """Look at every link of a set of pages. `expanded` traces the lines of pages with includes back to the source."""
     # Of two names with one NFC form, the page that kept its name wins.
     by_name = {nfc(page.name): page for page in sorted(pages, key=lambda page: page.path == KNOWLEDGE + page.name)}
     resolver = LinkResolver(by_name, lambda name: _as_yaml(by_name[name]), root="")
+    # Pages of one folder share many of their links from the site's root, which mean the same for all of them.
+    verdicts: dict[tuple[str, str], bool] = {}
+
+    def is_dead(page: Page, link: Link) -> bool:
+        place = posixpath.dirname(page.name) if link.target.startswith("/") else page.name
+        key = place, f"[[{link.target}" if link.is_wiki else link.target.partition("#")[0]
+        if key not in verdicts:
+            verdicts[key] = resolver.is_dead(nfc(page.name), link.target, is_wiki=link.is_wiki)
+        return verdicts[key]
+
     linked = Linked([], [], [])
     for page in pages:
         body, rewrites = page.body, []
-        line, counted = 1 + len(page.raw[: page.start].splitlines()), 0
-        for link in find_links(body):
+        links = find_links(body)
+        line, counted = (1 + len(page.raw[: page.start].splitlines()) if links else 0), 0
+        for link in links:
+            if link.target.startswith(("https://", "http://", "#")):
+                continue
             if named := _file_named(page, link, by_name):
                 name, target = named
                 if target.path != KNOWLEDGE + name:
@@ -52,7 +67,7 @@ def follow_links(pages: list[Page], expanded: Mapping[str, Expanded] | None = No
             shown = expanded[page.name].source_line(line) if expanded and page.name in expanded else line
             if is_image(link):
                 linked.images.append(ImageLink(page, link, shown))
-            elif resolver.is_dead(nfc(page.name), link.target, is_wiki=link.is_wiki):
+            elif is_dead(page, link):
                 linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, shown))
         if rewrites:
             count = "1 link" if len(rewrites) == 1 else f"{len(rewrites)} links"
@@ -64,6 +79,8 @@ def follow_links(pages: list[Page], expanded: Mapping[str, Expanded] | None = No
 
 def is_image(link: Link) -> bool:
     """Whether a link shows, or leads to, a local image."""
+    if not link.is_image and "." not in link.target:
+        return False
     destination = parse_target(link.target, link.is_wiki)
     if not destination or not destination.path:
         return False
@@ -78,7 +95,7 @@ def _as_yaml(page: Page) -> bytes:
 
 def _file_named(page: Page, link: Link, by_name: Mapping[str, Page]) -> tuple[str, Page] | None:
     """The name and the page, if a link spells out the page's file. Only such a link breaks when the file is renamed."""
-    if link.is_wiki or _NOT_A_FILE.match(link.target):
+    if link.is_wiki or "." not in link.target or re.match(_NOT_A_FILE, link.target):
         return None
     path = re.split("[#?]", link.target)[0].replace("\\", "/")
     if "%" in path:

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from octx.authoring import ignoring, patterns
 from octx.authoring.ignoring import GIT_IGNORE, IGNORE_CASE, OCTX_IGNORE, IgnoreFiles
@@ -16,8 +16,7 @@ from octx.errors import OctxUsageError
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """One walk of a folder. Names are `/`-separated, and one that ends in `/` stands for a whole folder.
 
     Attributes:
@@ -121,7 +120,7 @@ def _visit(
         if descends:
             base += "/"
         name = folder + base
-        if selection.exclude.covers(name):
+        if selection.exclude.rules and selection.exclude.covers(name):
             selection.left_out[name] = "--exclude"
             continue
         reason = inherited or default_reason(base) or _ignore(selection, in_force, name)

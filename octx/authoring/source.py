@@ -3,14 +3,15 @@
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
+from typing import NamedTuple
 
 from octx.authoring.conversion import convert_pages
 from octx.authoring.fingerprints import plain_crc, short, text_hash
 from octx.authoring.images import Image, choose_images
-from octx.authoring.including import expand_includes
+from octx.authoring.includes.signs import signs_in
 from octx.authoring.links import follow_links
 from octx.authoring.pages import Page, reused_page
 from octx.authoring.patterns import relative_to_source
@@ -24,8 +25,7 @@ from octx.format.catalogue import Code
 from octx.format.report import Findings, warning
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """What a source folder gives a Release.
 
     Attributes:
@@ -47,9 +47,9 @@ class Source:
     @property
     def left_out(self) -> dict[str, str]:
         """The reason for each file of the source that is not packed."""
-        unused = (name for name in self.selection.files if not is_page(name) and name not in self.drawn_on)
+        unused = self.selection.files.keys() - self.drawn_on - {page.name for page in self.pages}
         drafts = {page.name: "draft" for page in self.drafts}
-        return self.selection.left_out | dict.fromkeys(unused, "not Markdown") | drafts
+        return self.selection.left_out | dict.fromkeys(filterfalse(is_page, unused), "not Markdown") | drafts
 
 
 def source_to_follow(request: Request, state: State) -> Followed | None:
@@ -107,7 +107,11 @@ def select_source(followed: Followed, workspace: Workspace) -> Selection:
 def convert_source(followed: Followed, selection: Selection, workspace: Workspace, found: Findings) -> Source:
     """Turn the chosen files into pages. What cannot be packed goes to `found`."""
     files = _read_pages(selection, workspace, found)
-    expanded = expand_includes(files, selection, workspace.limits) if followed.includes else {}
+    expanded = {}
+    if followed.includes and (with_signs := {name: raw for name, raw in files.items() if signs_in(raw)}):
+        from octx.authoring.including import expand_includes
+
+        expanded = expand_includes(with_signs, selection, workspace.limits)
     files |= {name: outcome.raw for name, outcome in expanded.items()}
     texts_by_name = {name: text_hash(raw) for name, raw in files.items()}
     pages, drafts = convert_pages(

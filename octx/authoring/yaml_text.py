@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -69,6 +70,7 @@ def insert_first(mapping: Node, entry: str, eol: str) -> Edit:
     return opened.index, opened.index, entry + gap
 
 
+@lru_cache(4096)  # keys and short values repeat from page to page
 def old_reading(text: str) -> Any:
     """A plain scalar as PyYAML reads it, by YAML 1.1. Raises `ValueError` if that reader would refuse it."""
     tag = _OLD_READER.resolve(yaml.ScalarNode, text, (True, False))
@@ -95,7 +97,7 @@ def refused_by_old_readers(node: Node, in_flow: bool = False) -> Iterator[Node]:
                 continue
             if "\t" in text or (in_flow and "?" in text):
                 yield child
-            elif is_mapping and not place % 2 and value is not text:
+            elif is_mapping and not place % 2 and value != text:
                 keys.setdefault(value, []).append(child)
     # `on` and `yes` are both true to such a reader, and so the same key.
     yield from (key for same in keys.values() if len(same) > 1 for key in same)

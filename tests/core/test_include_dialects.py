@@ -2,7 +2,8 @@
 
 import pytest
 
-from octx.authoring.includes import Includes, Unreadable
+from octx.authoring.includes.expanding import Includes
+from octx.authoring.includes.sources import Unreadable
 
 FIVE = "one\ntwo\nthree\nfour\nfive\n"
 SITE = {

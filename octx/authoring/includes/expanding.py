@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from octx.authoring.includes import fastapi, layout, mdbook, obsidian, snippets, templates, vitepress
 from octx.authoring.includes.dialect import Dialect, Place
+from octx.authoring.includes.signs import signs_in
 from octx.authoring.includes.sources import Files, Sources, Unreadable, is_text
 from octx.authoring.includes.surroundings import span_at, spans_of
 from octx.format import frontmatter
@@ -18,19 +19,15 @@ PAGE_INCLUDES = 2000
 BUILD_BYTES = 256 * 2**20
 BUILD_INCLUDES = 100_000
 
-# Each dialect is listed under a byte, and a few bytes, that all its directives hold. Looking for one byte is
-# many times faster than looking for several, and most pages are ruled out by it.
-_DIALECTS = {
-    b"<": [(b"8<-", snippets.SNIPPETS), (b"<<<", vitepress.LISTINGS)],
-    b"@": [(b"@include:", vitepress.MARKDOWN)],
-    b"!": [(b"![[", obsidian.OBSIDIAN)],
-    b"{": [
-        (b"{*", fastapi.LISTINGS),
-        (b"{!", fastapi.TEXTS),
-        (b"{{", mdbook.MDBOOK),
-        (b"{{", templates.HUGO),
-        (b"{%", templates.LIQUID),
-    ],
+_DIALECTS_BY_SIGN = {
+    b"8<-": [snippets.SNIPPETS],
+    b"<<<": [vitepress.LISTINGS],
+    b"@include:": [vitepress.MARKDOWN],
+    b"![[": [obsidian.OBSIDIAN],
+    b"{*": [fastapi.LISTINGS],
+    b"{!": [fastapi.TEXTS],
+    b"{{": [mdbook.MDBOOK, templates.HUGO],
+    b"{%": [templates.LIQUID],
 }
 
 
@@ -143,7 +140,7 @@ class Includes:
 
 
 def _dialects_in(text: bytes) -> list[Dialect]:
-    return [dialect for byte, signs in _DIALECTS.items() if byte in text for sign, dialect in signs if sign in text]
+    return [dialect for sign in signs_in(text) for dialect in _DIALECTS_BY_SIGN[sign]]
 
 
 def _directives(text: bytes, dialects: list[Dialect], place: Place) -> list[_Directive]:
