@@ -14,11 +14,15 @@ test: $(VENV)/ready
 
 demo: $(VENV)/ready
 	rm -rf $(DEMO)
-	$(BIN)/octx create $(DEMO)/workspace --from examples/handbook -o $(DEMO)/handbook-1.0.0.octx
-	$(BIN)/octx validate $(DEMO)/handbook-1.0.0.octx
-	$(BIN)/octx inspect $(DEMO)/handbook-1.0.0.octx
-	$(BIN)/octx-sag install $(DEMO)/handbook-1.0.0.octx --home $(DEMO)/home
-	$(BIN)/octx-sag search "How many days of holiday do I get?" -k 1 --home $(DEMO)/home
+	mkdir -p $(DEMO)/project
+	ssh-keygen -q -t ed25519 -N "" -C demo -f $(DEMO)/key
+	echo "ci@example.com $$(cat $(DEMO)/key.pub)" > $(DEMO)/project/allowed_signers
+	$(BIN)/octx create $(DEMO)/workspace --from examples/handbook --previous $(DEMO)/feed -o $(DEMO)/handbook.octx
+	$(BIN)/octx sign $(DEMO)/handbook.octx --key $(DEMO)/key
+	$(BIN)/octx-sag embed $(DEMO)/handbook.octx
+	$(BIN)/octx push $(DEMO)/handbook.octx $(DEMO)/feed
+	cd $(DEMO)/project && $(abspath $(BIN))/octx-sag add ../feed --signers allowed_signers --home ../home
+	cd $(DEMO)/project && $(abspath $(BIN))/octx-sag search "How many days of holiday do I get?" -k 1 --home ../home
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check .
