@@ -56,7 +56,8 @@ def build(result: CreateResult, paint: Paint) -> Iterator[str]:
     if is_done:
         yield f"Package Digest: {result.package_digest}"
     if summary.new_asset:
-        yield f"This is a new Asset. To keep its identity, commit {shown(result.workspace / '.octx' / 'state.json')}"
+        state = shown(result.workspace / ".octx" / "state.json")
+        yield f"This is a new Asset. To keep its identity, commit {state} or build with --previous."
 
 
 def inspection(summary: dict[str, Any]) -> Iterator[str]:

@@ -26,6 +26,8 @@ _MODULES = {
     ],
     "projects": ["add", "sync", "update", "outdated", "remove"],
     "search": ["search"],
+    "grep": ["grep"],
+    "vectors": ["embed", "chunks"],
     "drafts": ["draft"],
     "knowledge": ["knowledge"],
     "carriers": ["carrier"],
