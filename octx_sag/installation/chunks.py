@@ -62,7 +62,7 @@ def iter_chunks(home: Home, asset: str, *, vectors: bool = False) -> Iterator[Ch
                 f"{installation.name} has no vectors. `octx-sag reindex` makes them.", code="OCTX_SAG_NO_VECTORS"
             )
         paths = index.document_paths(db, installation.key)
-        for row in index.all_chunks(db, installation.key):
+        for row in index.all_chunks(db, installation.key, with_logs=True):
             stored = enrichments.vector_of(db, space, row.input_sha256) if space else None
             yield Chunk(
                 asset_id=release.asset_id,
