@@ -12,13 +12,28 @@ from typing import Any, NoReturn
 import click
 
 from octx import OctxError
-from octx.errors import OctxFormatError, OctxIntegrityError, OctxSecurityError, OctxValidationError, SignatureError, SourceRefusedError
+from octx.errors import (
+    OctxFormatError,
+    OctxIntegrityError,
+    OctxSecurityError,
+    OctxValidationError,
+    SignatureError,
+    SourceRefusedError,
+)
 from octx.terminal import printable
 from octx_sag.errors import ConfirmationRequired, Refused, SagError
 from octx_sag.projects.finding import find_project, no_project
 from octx_sag.storage.home import Home
 
-_REFUSALS = (Refused, OctxValidationError, OctxFormatError, OctxSecurityError, OctxIntegrityError, SignatureError, SourceRefusedError)
+_REFUSALS = (
+    Refused,
+    OctxValidationError,
+    OctxFormatError,
+    OctxSecurityError,
+    OctxIntegrityError,
+    SignatureError,
+    SourceRefusedError,
+)
 _READING_COMMANDS = [["list"], ["search"], ["grep"], ["mcp"], ["serve"]]
 
 
@@ -78,7 +93,7 @@ def _note_stale(home: Home) -> None:
     from octx_sag.projects.syncing import is_behind_lock
 
     if is_behind_lock(home):
-        notify(f"The project {home.project} does not have what its octx.lock says. Run `octx-sag sync`.")
+        notify(f"The project {home.project} is not in step with its octx.lock and its signers. Run `octx-sag sync`.")
 
 
 def wants_json() -> bool:

@@ -19,7 +19,7 @@ from octx_sag.installation.fetching import Fetching, keep, take_cached, take_fet
 from octx_sag.installation.install import fill
 from octx_sag.installation.intake import Intake
 from octx_sag.installation.plan import Plan, signer_change
-from octx_sag.projects.files import Project, read_project, write_project
+from octx_sag.projects.files import Locked, Project, read_project, write_project
 from octx_sag.projects.finding import LOCK_FILE, no_project
 from octx_sag.projects.results import Options, ProjectResult
 from octx_sag.projects.syncing import can_index_more, outcomes, pin_for, seen_by, skill_sources, verified
@@ -53,6 +53,7 @@ class Change:
         """Take in the Release that the lock names: from the home if it is there, else from its source."""
         locked, location = project.locked[name], project.path_of(project.dependencies[name].source)
         release = octx.Release(locked.asset_id, name, locked.version, locked.package_digest)
+        self._check_still_listed(name, locked, how)
         with take_cached(self.home, release, how) as cached:
             if cached and locked.signer in (None, cached.candidate.signer):
                 yield cached
@@ -77,6 +78,23 @@ class Change:
                     code="OCTX_SIGNATURE_INVALID",
                 )
             yield intake
+
+    def _check_still_listed(self, name: str, locked: Locked, how: Fetching) -> None:
+        """If the locked signer has been taken off the list, say so at once: no download could mend that."""
+        signature = Path(f"{packages.kept_path(self.home, locked.package_digest)}.sig")
+        try:
+            kept_signer = octx.verify_signature(locked.package_digest, signature).fingerprint if how.signers else None
+        except octx.SignatureError:  # none is kept, so the download is judged
+            return
+        if kept_signer and kept_signer == locked.signer:
+            try:
+                octx.verify_signature(locked.package_digest, signature, signers=how.signers)
+            except octx.SignatureError as error:
+                raise Refused(
+                    f"{name} {locked.version} is signed by {locked.signer}, which {how.signers} does not allow. "
+                    "Run `octx-sag update` for a Release that a listed key has signed, or `remove` it.",
+                    code=error.code,
+                ) from None
 
     def expected_signer(self, intake: Intake) -> str | None:
         """The key that this home knows the Asset by. None for a Release that it has accepted before."""

@@ -30,8 +30,7 @@ def sync(home: Home, options: Options | None = None) -> ProjectResult:
     project = read_project(home.project)
     project.check_lock()
     seen = seen_by(home)
-    is_in_step = seen.keys() == project.locked.keys() == verified(home, project).keys()
-    if is_in_step and not can_index_more(list(seen.values()), options):
+    if _is_in_step(home, project) and not can_index_more(list(seen.values()), options):
         skills = apply_skills(plan_skills(home.path, project.root, skill_sources(home, project, seen, {})))
         return ProjectResult(str(project.root), outcomes(seen, seen), skills)
 
@@ -42,12 +41,17 @@ def sync(home: Home, options: Options | None = None) -> ProjectResult:
 
 
 def is_behind_lock(home: Home) -> bool:
-    """Whether the project sees other Releases than its lock says. A file that cannot be read counts as a yes."""
+    """Whether `sync` has work to do, or would refuse."""
     try:
-        locked = read_project(home.project).locked.values()
+        project = read_project(home.project)
+        project.check_lock()
+        return not _is_in_step(home, project)
     except (SagError, OSError):
         return True
-    return {each.package_digest for each in locked} != {each.release.package_digest for each in seen_by(home).values()}
+
+
+def _is_in_step(home: Home, project: Project) -> bool:
+    return seen_by(home).keys() == project.locked.keys() == verified(home, project).keys()
 
 
 def seen_by(home: Home) -> dict[str, Installation]:

@@ -251,7 +251,9 @@ def test_sync_checks_the_signer_in_the_lock_and_the_signers_as_they_are_now(home
     assert "changed keys" in sag(laptop, "sync", exit_code=1)
     Path("octx.lock").write_text(lock)
     shutil.copy(stranger.signers, ci.signers)
-    sag(home, "sync", exit_code=1)
+    shutil.rmtree(feed.path)
+    assert "does not allow" in sag(home, "sync", exit_code=1)
+    assert "octx-sag sync" in sag(home, "search", "days")
 
 
 def test_a_cloned_project_does_not_change_whom_the_home_trusts(home, laptop, tmp_path):
