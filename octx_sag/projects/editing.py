@@ -84,10 +84,10 @@ def update(home: Home, name: str | None = None, options: Options | None = None) 
     with changing(home, options or Options()) as change, ExitStack() as stack:
         before = change.before
         asked = before.name_of(name) if name else None
-        after = replace(before, locked={key: each for key, each in before.locked.items() if key in before.dependencies})
+        after = replace(before, locked=_still_asked_for(before))
         earlier: dict[str, Path | None] = {}
         for key, dependency in before.dependencies.items():
-            if asked in (None, key) or not before.fits(key):
+            if asked in (None, key) or not after.fits(key):
                 with change.fetching(after, key).open(after.path_of(dependency.source)) as source:
                     after = _choose(change, after, key, source)
                 old = before.locked.get(key)
@@ -154,6 +154,16 @@ def _name_for(project: Project, source: str, offered: "octx.Release") -> str:
     name = " ".join("".join(char if char.isprintable() else " " for char in offered.name).split()) or "package"
     is_taken = name.casefold() in map(str.casefold, project.dependencies | project.locked)
     return f"{name}-{offered.asset_id[-8:]}" if is_taken else name
+
+
+def _still_asked_for(project: Project) -> dict[str, Locked]:
+    """The lock without what `octx.toml` has dropped. A Package that was only renamed keeps its Asset and signer."""
+    dropped = {each.source: each for name, each in project.locked.items() if name not in project.dependencies}
+    entries = {
+        name: project.locked.get(name) or dropped.get(octx.public_location(wanted.source))
+        for name, wanted in project.dependencies.items()
+    }
+    return {name: each for name, each in entries.items() if each}
 
 
 def _merged(old: Dependency | None, given: Dependency) -> Dependency:

@@ -235,11 +235,12 @@ def test_the_lock_remembers_the_signer_for_every_machine(home, laptop, tmp_path)
     feed.push("1.0.0", "Thirty days.", ci)
     sag(home, "add", feed.path)
     feed.push("9.0.0", "No days.", stranger)
+    Path("octx.toml").write_text(files()["octx.toml"].replace("packages.handbook", "packages.hr"))
     assert sag(laptop, "update", "--json", exit_code=3)["plan"]["missing"] == ["signer"]
     sag(laptop, "update", "--confirm", "signer")
     sag(home, "sync", exit_code=3)
     sag(home, "sync", "--confirm", "signer")
-    assert versions(home) == {"handbook": "9.0.0"}
+    assert versions(home) == {"hr": "9.0.0"}
 
 
 def test_sync_checks_the_signer_in_the_lock_and_the_signers_as_they_are_now(home, laptop, tmp_path):
