@@ -298,3 +298,14 @@ def test_a_state_of_version_1_still_gives_its_release():
     assert later.document_ids["knowledge/moved.md"] == state["documents"]["knowledge/a.md"]
     assert later.document_ids["knowledge/draft.md"] == state["resting"]["knowledge/draft.md"]
     assert "knowledge/internal.md" not in later.document_ids
+
+
+def test_a_state_of_version_2_still_gives_its_release():
+    shutil.copytree(ROOT / "tests/fixtures/state-2", ".", dirs_exist_ok=True)
+    state = json.loads(STATE.read_bytes())
+    assert release(bump=None).package_digest == state["releases"]["1.1.0"]["package_digest"]
+    later = pack({"draft.md": "Finished.\n"}, bump="patch")
+    assert set(documents(later)) == {"a.md", "draft.md"}
+    assert later.document_ids["knowledge/draft.md"] == state["draft_ids"]["knowledge/draft.md"]
+    os.unlink("docs/.octxignore")
+    assert [issue.path for issue in problems({}, bump="patch")] == ["private.md"]
