@@ -13,7 +13,9 @@ _MKDOCS_BLOCK = rb'(?m)^( *)(?:!!! |\?\?\?[ +]|=== (?="))'
 # Hugo and Jekyll can mark code with a pair of tags in place of a fence.
 _CODE_TAG = rb"\{(?:\{<|%-?) *(/ *|end)?(?:highlight|code[\w-]*)\b[^{}\n]*\}\}?"
 # A destination may have no spaces, but `({{ "/a/" | relative_url }})` and `(a.png =40x20)` do.
-_SPACED_DESTINATION = rb"(\]\(|\]: +)((?:\{[{%][^{}\n]{0,300}\}\}?[^\s(){]{0,300}){1,3}|[^\s()]{1,300} =\d*x\d*(?=\)))"
+_SPACED_DESTINATION = (
+    rb"(\](?:\(|: +))((?:\{[{%][^{}\n]{0,300}\}\}?[^\s(){]{0,300}){1,3}|[^\s()]{1,300} =\d*x\d*(?=\)))"
+)
 
 
 def with_line_feeds(raw: bytes) -> bytes:
@@ -26,14 +28,18 @@ def as_commonmark(body: bytes) -> str:
     body = with_line_feeds(body)
     if body.startswith(b"\xef\xbb\xbf"):
         body = b"   " + body[3:]
-    if b"!!! " in body or b"???" in body or b"=== " in body:
+    if _holds(body, b"!!! ") or _holds(body, b"???") or _holds(body, b"=== "):
         body = re.sub(_MKDOCS_BLOCK, rb"\1-   ", body)
-    has_templates = b"{{" in body or b"{%" in body
-    if has_templates:
+    if b"{" in body:
         body = _without_tagged_code(body)
-    if has_templates or b" =" in body:
+    if b"{" in body or b"=" in body:
         body = re.sub(_SPACED_DESTINATION, lambda match: match[1] + b"{" * len(match[2]), body)
     return body.decode()
+
+
+def _holds(body: bytes, text: bytes) -> bool:
+    """Looking for one byte is many times faster than looking for several, and rules out most pages."""
+    return text[0] in body and text in body
 
 
 def _without_tagged_code(body: bytes) -> bytes:

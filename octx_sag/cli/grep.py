@@ -16,7 +16,7 @@ from octx_sag.storage.home import Home
 @click.option("-C", "--context", type=click.IntRange(0, 10), default=0, metavar="N", help="Show N lines around.")
 @click.option("--asset", "assets", multiple=True, metavar="ASSET", help="Look only in this one. Repeat it for several.")
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="Look only in this page, folder or glob.")
-@click.option("--limit", type=click.IntRange(min=1), default=1000, show_default=True, help="The most lines to find.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=1000, show_default=True, help="The most lines to find.")
 @with_home
 def grep(
     home: Home,

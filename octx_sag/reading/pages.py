@@ -75,7 +75,8 @@ def read_page(
         row = index.find_document(db, installation.key, path)
         page_lines = _LINE.findall(row.text if row else site.navigation[path])
         first, last = lines or _lines_around(target.line, outline)
-        if lines and not 1 <= first <= min(last or first, max(len(page_lines), 1)):
+        is_backwards = last is not None and last < first
+        if lines and (is_backwards or not 1 <= first <= max(len(page_lines), 1)):
             raise Refused(f"{author_path(path)} has lines 1 to {len(page_lines)}. Ask for some of those, in order.")
         url = site.address(path, first if lines or target.line else None)
     lost_fragment = "#" in document.rstrip("#") and "#" not in path and not (lines or target.line)

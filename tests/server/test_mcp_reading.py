@@ -102,6 +102,8 @@ def test_what_is_not_there_is_answered_with_what_is(assistant, home, tmp_path):
     assert "Similar paths: guide/setup.md" in assistant.call("read_document", document="setup.md")
     assert "linux, ports" in assistant.call("read_document", document="guide/setup.md", section="Mac")
     assert "lines 1 to 13" in assistant.call("read_document", document="guide/setup.md", lines="50-60")
+    assert "in order" in assistant.call("read_document", document="guide/setup.md", lines="3-0")
+    assert "$.offset" in assistant.call("grep", pattern="a", offset=10**30)
     assert "no section" in assistant.call("read_document", document="guide/setup.md#mac")["notes"][0]
     install_site(home, tmp_path, PAGES, name="second")
     assert "Name the asset" in assistant.call("read_document", document="guide/setup.md")

@@ -7,7 +7,7 @@ from octx.authoring.includes.sources import Unreadable
 
 # Hugo has no include of its own. These are the names that themes give to theirs.
 _HUGO = (
-    rb"(?i)\{\{[<%]-?\s*[\w/-]{0,40}?(?:include|read-?file|code_sample|codenew|snippet|partial|reuse)"
+    rb"\{\{[<%]-?\s*[\w/-]{0,40}?(?i:include|read-?file|code_sample|codenew|snippet|partial|reuse)"
     rb"[\w/-]*\s[^}]{0,1000}\}\}"
 )
 # The first branch passes over what Liquid itself treats as text.

@@ -67,7 +67,7 @@ def _passage(hit: Hit, text: str, names_asset: bool) -> Result:
             "asset": hit.name if names_asset else None,
             "path": author_path(hit.path),
             "lines": f"{hit.start_line}-{hit.end_line}" if hit.start_line else None,
-            "heading": _unsaid(hit.heading or hit.title, text),
+            "heading": _unsaid_headings(hit),
             "url": hit.url,
             "weak": hit.weak,
             "text": text,
@@ -76,10 +76,14 @@ def _passage(hit: Hit, text: str, names_asset: bool) -> Result:
     )
 
 
-def _unsaid(heading: str, text: str) -> str:
-    """A path of headings, without the last one if the passage opens with it."""
+def _unsaid_headings(hit: Hit) -> str:
+    """The headings above a passage, without those that its address or its first line already gives."""
+    heading = hit.heading or hit.title
     above, _, last = heading.rpartition(" › ")
-    first_line = text.lstrip().partition("\n")[0]
+    first_line = hit.text.lstrip().partition("\n")[0]
+    if hit.url:
+        # For a piece of a table, the last heading holds the names of the columns.
+        return last if "|" in first_line else ""
     return above if first_line.startswith("#") and last in first_line else heading
 
 

@@ -33,7 +33,7 @@ Full = Annotated[bool, Field(description="Add IDs and digests.")]
 
 
 class Listing(Model):
-    offset: int = Field(default=0, ge=0, description="The last result's next_offset.")
+    offset: int = Field(default=0, ge=0, le=10**9, description="The last result's next_offset.")
 
 
 @dataclass(frozen=True)
