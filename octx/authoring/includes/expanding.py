@@ -20,7 +20,7 @@ BUILD_BYTES = 256 * 2**20
 BUILD_INCLUDES = 100_000
 
 _DIALECTS_BY_SIGN = {
-    b"8<-": [snippets.SNIPPETS],
+    b"<-": [snippets.SNIPPETS],
     b"<<<": [vitepress.LISTINGS],
     b"@include:": [vitepress.MARKDOWN],
     b"![[": [obsidian.OBSIDIAN],

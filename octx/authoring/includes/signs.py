@@ -1,15 +1,20 @@
 """The few bytes that every directive of a dialect holds. A source with none of them never loads the dialects."""
 
-# Each sign is listed under one of its bytes. Looking for one byte is many times faster than looking
-# for several, and most pages are ruled out by it.
+import re
+
+# The signs, by the byte at which a search for them starts. Most pages lack it, and finding one byte is very fast.
 _SIGNS = {
-    ord("<"): (b"8<-", b"<<<"),
-    ord("@"): (b"@include:",),
-    ord("!"): (b"![[",),
-    ord("{"): (b"{*", b"{!", b"{{", b"{%"),
+    b"<": re.compile(rb"<(?:(?<=8<)-|<<)"),
+    b"@": re.compile(rb"@include:"),
+    b"!": re.compile(rb"!\[\["),
+    b"{": re.compile(rb"\{[*!{%]"),
 }
 
 
 def signs_in(text: bytes) -> list[bytes]:
-    """The signs that a text holds."""
-    return [sign for byte, signs in _SIGNS.items() if byte in text for sign in signs if sign in text]
+    """The signs that a text holds. `<-` stands for `8<-`."""
+    found: set[bytes] = set()
+    for byte, signs in _SIGNS.items():
+        if (first := text.find(byte)) >= 0:
+            found.update(signs.findall(text, first))
+    return sorted(found)
