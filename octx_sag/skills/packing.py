@@ -119,7 +119,7 @@ def pack_skills(
         skills={skill.name: len(skill.files) for skill in gathered.skills},
         changes={} if result.summary.new_asset else _changes(result.summary),
         left_out=gathered.left_out,
-        warnings=gathered.problems,
+        warnings=[*gathered.problems, *_unportable(result)],
     )
 
 
@@ -127,3 +127,11 @@ def _changes(summary: octx.BuildSummary) -> dict[str, str]:
     paths = {"added": summary.added, "changed": summary.changed, "removed": summary.removed}
     changes = {path: what for what, listed in paths.items() for path in listed if path.startswith(f"{FILES_FOLDER}/")}
     return {path.removeprefix(f"{FILES_FOLDER}/"): changes[path] for path in sorted(changes)}
+
+
+def _unportable(result: octx.CreateResult) -> list[SkillProblem]:
+    return [
+        SkillProblem("warning", note.path.removeprefix(f"{FILES_FOLDER}/"), None, note.message)
+        for note in result.notes
+        if note.code == "OCTX_NAME_NOT_PORTABLE" and note.path and note.path.startswith(f"{FILES_FOLDER}/")
+    ]

@@ -245,3 +245,13 @@ def test_deriving_keeps_unknown_data_and_names_the_rest(home, colleague, publish
         assert [path for path in package.files if "attachments" in path] == []
         assert package.manifest["license"] == "MIT"
         assert package.manifest["asset"]["owner"] == "Platform"
+
+
+def test_a_derived_export_keeps_unknown_data_too(home, colleague, publish, tmp_path):  # noqa: F811
+    carrier(home, retained(home), retained(home, "Jitter"))
+    import_octx(colleague, with_unknown_data(publish().output, tmp_path / "edited"), embed=False)
+    exported = sag(colleague, "export", "retries", "--derive", "-o", tmp_path / "derived.octx", "--json")
+    assert [note for note in exported["notes"] if "release.built_by" in note]
+    with open_octx(exported["output"]) as package:
+        assert package.manifest["license"] == "MIT"
+        assert package.read_payload("extensions/com.example.notes/1.0/notes.bin") == b"\0notes"

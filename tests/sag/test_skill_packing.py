@@ -112,6 +112,11 @@ def test_what_is_left_out_is_named():
     assert [each.path for each in packed.warnings] == ["pdf/link", "bare/"]
 
 
+def test_a_name_that_windows_refuses_gets_a_warning():
+    write_skill(SKILLS, "pdf", files={"aux.md": "Extra."})
+    assert [each.path for each in pack_skills(SKILLS).warnings] == ["pdf/aux.md"]
+
+
 def test_one_skill_takes_its_own_name_and_not_its_earlier_package(monkeypatch):
     monkeypatch.chdir(write_skill(Path(), "pdf").rename("checkout"))
     first = pack_skills(".")
