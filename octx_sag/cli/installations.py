@@ -271,8 +271,8 @@ def prune(home: Home, asset: str | None, keep: int, releases: tuple[str, ...], d
         f"Kept {each.name} {each.version}, a side of a Release Conflict. `--release {each.package_digest}` removes it."
         for each in result.conflicts
     ]
-    if result.freed:
-        lines.append(f"The home is {result.freed / 1e6:,.1f} MB smaller.")
+    if result.freed and (megabytes := round(result.freed / 1e6, 1)):
+        lines.append(f"The home is {megabytes:,} MB smaller.")
     emit(result.to_dict(), "\n".join(lines))
 
 

@@ -129,3 +129,12 @@ def test_only_recent_releases_keep_their_vectors(home, publisher, embeddings):
     embeddings.calls.clear()
     assert rollback(home, "handbook", to="1.7.0").state == "ready"
     assert not [text for text in embeddings.embedded if "Edition" in text]
+
+
+def test_uninstall_names_the_window_that_quotes_it_and_how_to_erase_that(home, publisher):
+    import_octx(home, publisher.release({"a.md": f"# A\n\nThe code word is {MARKER}.\n"}))
+    sag(home, "source", "add", "knowledge/a.md", "--asset", "handbook")
+    (note,) = sag(home, "uninstall", "handbook", "--json")["notes"]
+    assert files_holding(home, MARKER)
+    sag(home, *note.split("`")[1].split()[1:], "--yes")
+    assert files_holding(home, MARKER) == []
