@@ -10,9 +10,11 @@ from octx.links.files import IMAGE_SUFFIXES, FileFinder
 from octx.links.finding import Link, find_links
 from octx.links.resolver import LinkResolver, Target
 from octx.links.routes import author_path
-from octx.links.sections import Heading, outline
+from octx.links.sections import HEADING_ATTRIBUTES, Heading, outline
+from octx.links.targets import parse_target
 
 __all__ = [
+    "HEADING_ATTRIBUTES",
     "IMAGE_SUFFIXES",
     "FileFinder",
     "Heading",
@@ -22,4 +24,5 @@ __all__ = [
     "author_path",
     "find_links",
     "outline",
+    "parse_target",
 ]
