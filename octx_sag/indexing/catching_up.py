@@ -61,7 +61,7 @@ def _replace(serving: Serving, space: enrichments.Space, embedder: Embedder, sho
     declaration = embedder.declare(embedder.embed([PROBE])[0])
     with serving.write() as db:
         enrichments.redeclare(db, space, declaration)
-        due = enrichments.provisional(db, serving.key, space)
+        due = enrichments.unembedded(db, serving.key, space)
     for keys in index.batches(due.values(), _SAVED_AT_ONCE):
         with serving.read() as db:
             chunks = index.read_chunks(db, keys).values()

@@ -63,11 +63,12 @@ def chunk_markdown(body: str) -> Iterator[Passage]:
     body = _shortened(_LONE_CR.sub("\n", body))
     source = body.encode()
     events = list(_MARKDOWN.events_with_range(body))
-    is_long = len(source) > BLOCK_LIMIT
-    tables = list(_tables(events, source)) if is_long else []
-    comments = list(_comments(events, source)) if is_long else []
+    sections = list(_sections(list(_blocks(events, source)), len(source)))
+    cuts_a_block = any(end - start > BLOCK_LIMIT for _, start, end in sections)
+    tables = list(_tables(events, source)) if cuts_a_block else []
+    comments = list(_comments(events, source)) if cuts_a_block else []
     line, counted = 1, 0
-    for headings, section_start, section_end in _sections(list(_blocks(events, source)), len(source)):
+    for headings, section_start, section_end in sections:
         for start, end in _pieces(source, section_start, section_end, comments):
             line += source.count(b"\n", counted, start)
             counted = start

@@ -15,7 +15,9 @@ _SAME_PAGE = 0.6  # what a passage keeps of its score for each better one of its
 # The closeness that a chunk needs if it has no word of the query. Chance alone comes closer in a larger corpus.
 _LEAST_CLOSENESS, _CHANCE = 0.12, 0.028
 # A match is strong if its share of the query's words, plus its closeness twice, comes to this.
-_STRONG, _STRONG_BY_WORDS_ALONE = 1.2, 0.35
+_STRONG = 1.2
+_STRONG_BY_MEANING_ALONE = 0.5
+_STRONG_BY_WORDS_ALONE = 0.35  # where there is no vector to ask
 
 
 def has_evidence(size: int, keywords: Keywords, likeness: Likeness | None) -> NDArray[np.bool_]:
@@ -34,7 +36,8 @@ def is_weak(position: int, page: int, keywords: Keywords, likeness: Likeness | N
     share = held / (sum(keywords.rarities.values()) or 1)
     if likeness is None or math.isnan(likeness.closeness[position]):
         return share < _STRONG_BY_WORDS_ALONE
-    return share < 0.99 and share + 2 * float(likeness.closeness[position]) < _STRONG
+    closeness = float(likeness.closeness[position])
+    return share < 0.99 and closeness < _STRONG_BY_MEANING_ALONE and share + 2 * closeness < _STRONG
 
 
 def in_order(scores: Scores, pages: Positions) -> Iterator[tuple[int, float]]:

@@ -55,9 +55,11 @@ def parse_query(query: str) -> Query:
     every = [Word(word, number, parts.get(word, [])) for number, word in enumerate(split_words(plain)[:_WORDS])]
     is_foreign = leans_foreign(text)
     stop_words = STOP_WORDS | FOREIGN_WORDS if is_foreign else STOP_WORDS
-    words = [word for word in every if word.text not in stop_words] or every
     tokens = [token.lstrip(_OPENING).rstrip(_CLOSING) for token in plain.split() if token != "v"]
     names = list(dict.fromkeys(token for token in tokens if _NAME.search(token)))
+    # In `--to`, even that word counts.
+    stop_words = stop_words - {word for name in names for word in split_words(name) if name.startswith("-")}
+    words = [word for word in every if word.text not in stop_words] or every
     literal = plain.strip("\"'").rstrip("?.") if every else plain
     if len(tokens) == 1:
         # Alone, a word with a hyphen is a name too. A plain word is not: its other forms are as good.

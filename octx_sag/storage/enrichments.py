@@ -61,13 +61,6 @@ def has_provisional(db: sqlite3.Connection, space: Space) -> bool:
     return bool(db.execute("SELECT 1 FROM chunk_vectors WHERE space = ? AND provisional", (space.key,)).fetchone())
 
 
-def provisional(db: sqlite3.Connection, installation: int, space: Space) -> dict[bytes, int]:
-    """Each input whose vector is provisional, with the key of one of its chunks."""
-    query = """SELECT input_sha256, key FROM chunk_links WHERE key BETWEEN ? AND ?
-               AND input_sha256 IN (SELECT input_sha256 FROM chunk_vectors WHERE space = ? AND provisional)"""
-    return dict(map(tuple, db.execute(query, (*key_range(installation), space.key))))
-
-
 def lend_vectors(db: sqlite3.Connection, installation: int, lenders: Mapping[bytes, bytes]) -> None:
     """In every space, give each input that has no vector the one of its lender, provisionally."""
     query = """INSERT OR IGNORE INTO chunk_vectors SELECT space, ?, vector, 1 FROM chunk_vectors

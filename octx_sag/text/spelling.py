@@ -1,6 +1,7 @@
 """One spelling for the keyword index and for queries, so that both meet whatever marks and forms they were typed in."""
 
 import re
+import string
 import unicodedata
 from functools import lru_cache
 
@@ -21,9 +22,11 @@ _PLAINER = str.maketrans(
     {"ß": "ss", "ẞ": "SS", "\0": " ", "\u200b": " "} | dict(zip("ıłŁøØđĐςٱ‘’“”‐", "ilLoOdDσا''\"\"-", strict=True))
 )
 _VERSION_MARK = re.compile(r"v(?<!\wv)(?=\d+\.\d)")
-_CAMEL_WORD = re.compile(r"[A-Za-z0-9]*(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z0-9]*")
+# From a capital inside a word to the word's end. The look-behind follows it, so that the engine can skip to a capital.
+_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|[A-Z][a-z]{2})[A-Za-z0-9]*")
+_LETTERS_AND_DIGITS = string.ascii_letters + string.digits
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*")
-_LONGEST_NAME = 200
+_LONGEST_NAME = 100
 
 
 def spelled(text: str) -> str:
@@ -36,9 +39,11 @@ def spelled(text: str) -> str:
 
 def name_parts(text: str) -> list[str]:
     """The parts of the text's names in camel case. Other compound names come apart at their punctuation."""
-    mixed = {word[:_LONGEST_NAME]: None for word in text.split() if not word.islower() and not word.istitle()}
-    names = dict.fromkeys(name for word in mixed if not word.isupper() for name in _CAMEL_WORD.findall(word))
-    return [part for name in names for part in _CAMEL_PART.findall(name)]
+    names: dict[str, None] = {}
+    for hump in _HUMP.finditer(text):
+        before = text[max(hump.start() - _LONGEST_NAME, 0) : hump.start()]
+        names[before[len(before.rstrip(_LETTERS_AND_DIGITS)) :] + hump[0][:_LONGEST_NAME]] = None
+    return [part for name in names if not name.isupper() for part in _CAMEL_PART.findall(name)]
 
 
 @lru_cache(maxsize=8192)

@@ -28,7 +28,7 @@ def visible_text(markdown: str) -> str:
     """The words of prose, code and pictures' descriptions, on one line, without markup, comments or base64."""
     rendered = _HIDDEN.sub(" ", _MARKDOWN.html(_MDX_COMMENT.sub(" ", markdown)))
     rendered = _BLOCK.sub(" ", _INLINE.sub("", _IMAGE.sub(_description, rendered)))
-    words = html.unescape(rendered).split()
+    words = _unescaped(rendered).split()
     text = " ".join(words)
     if "data:" in text:
         text = _DATA_URI.sub("", text)
@@ -43,6 +43,11 @@ def is_base64(run: str) -> bool:
     if sample in (sample.lower(), sample.upper()):
         return len(run) > 128
     return len(run) > 500 or len(_RANDOM_LETTERS.findall(sample)) * 6 > len(sample)
+
+
+def _unescaped(rendered: str) -> str:
+    # Code is full of quotes, and this is many times faster for them than the general function.
+    return html.unescape(rendered.replace("&quot;", '"'))
 
 
 def _description(image: re.Match[str]) -> str:
