@@ -60,7 +60,16 @@ class Answer:
 
 
 def citation(hit: Hit) -> str:
-    """Where a passage comes from, in one line."""
+    """Where a passage comes from, in one line. It ends in the passage's address, if it has one."""
+    return f"{_origin(hit)} {hit.url}" if hit.url else _origin(hit)
+
+
+def _source(hit: Hit) -> str:
+    """The citation as Markdown. An address holds no space or angle bracket, and escaping would break it."""
+    return markdown.inline(_origin(hit)) + (f" <{hit.url}>" if hit.url else "")
+
+
+def _origin(hit: Hit) -> str:
     place = hit.heading if hit.heading.startswith(hit.title) else f"{hit.title} › {hit.heading}".rstrip(" ›")
     return " ".join(f"{place} ({hit.name} {hit.version}, {hit.path})".split())
 
@@ -148,7 +157,7 @@ def _concluded(question: Question, outcome: Outcome) -> Answer:
     numbered = dict(enumerate(question.passages, 1))
     marked = {int(number) for marker in _MARKER.findall(_CODE.sub("", text)) for number in marker.split(",")}
     cited = sorted(marked & numbered.keys())
-    sources = markdown.bullets(f"[{n}] {markdown.inline(citation(numbered[n]))}" for n in cited or numbered)
+    sources = markdown.bullets(f"[{n}] {_source(numbered[n])}" for n in cited or numbered)
     return Answer(
         f"{text}\n\n{'Sources' if cited else 'Passages consulted'}:\n{sources}",
         outcome.status,
