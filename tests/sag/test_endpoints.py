@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from octx_sag.installation.catalog import describe_installation
 from octx_sag.installation.install import import_octx
 from octx_sag.providers import endpoint_embedder
 from octx_sag.providers.chat import ChatRequest, configured_model
@@ -184,6 +185,21 @@ def test_a_server_that_refuses_everything_stops_the_run(stub):
         embedder_at(stub).embed(["word"] * 32)
     assert not isinstance(failure.value, TextsRefused)
     assert len(stub.calls) < 10
+
+
+def test_a_refused_chunk_is_named_and_all_others_are_embedded(home, publisher, embeddings):
+    embeddings.default_embedding = refusing(lambda texts: any("t7." in text for text in texts), 400, "Filtered")
+    result = import_octx(home, publisher.release(MANY_PAGES))
+    assert "knowledge/7.md" in result.reason
+    assert describe_installation(home, "handbook").embedded == 69
+
+
+def test_installing_again_after_an_offline_install_tries_again(home, publisher, embeddings):
+    package = publisher.release()
+    embeddings.default_embedding = Reply(drop=True)
+    assert import_octx(home, package).state == "degraded"
+    embeddings.default_embedding = Reply()
+    assert import_octx(home, package).state == "ready"
 
 
 @pytest.mark.parametrize("failure", [Reply(hang=True), Reply(trickle=True)])
