@@ -7,6 +7,7 @@ from functools import cached_property
 from octx_sag.errors import SagError
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_UPLOAD_PATHS = ("/api/uploads", "/api/installations", "/api/sources/outline", "/api/sources/windows")
 _ASSISTANT_PATHS = ("/mcp", "/v1/chat/completions", "/v1/models")
 
 
@@ -17,7 +18,7 @@ class Access:
     Attributes:
         token: Opens everything.
         hosts: The names that the server goes by, beside those of loopback.
-        max_upload: The size of an uploaded Package, in bytes.
+        max_upload: The size of an uploaded Package or source, in bytes.
         max_request: The size of any other body, in bytes.
     """
 
@@ -55,7 +56,7 @@ class Access:
 
     def body_limit(self, path: str) -> int:
         """The most bytes that a request to `path` may carry."""
-        return self.max_upload if path in ("/api/uploads", "/api/installations") else self.max_request
+        return self.max_upload if path in _UPLOAD_PATHS else self.max_request
 
 
 def is_same_origin(origin: str, host: str) -> bool:

@@ -14,6 +14,7 @@ from octx_sag.server.api import ROUTERS
 from octx_sag.server.assistant import create_mcp_server
 from octx_sag.server.failures import report_failures
 from octx_sag.server.guard import Guard
+from octx_sag.server.runs import Runs
 from octx_sag.storage.home import Home
 
 _STUDIO = Path(__file__).with_name("studio")
@@ -43,7 +44,7 @@ def create_app(home: Home, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"auto_configure": False},
     )
-    app.state.home, app.state.access = home, access
+    app.state.home, app.state.access, app.state.runs = home, access, Runs()
     app.add_middleware(Guard, access=access)
     report_failures(app)
     for router in ROUTERS:

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from octx import OctxError
 from octx.errors import OctxIntegrityError, OctxOpenError, OctxValidationError
 from octx_sag.errors import ConfirmationRequired, Conflict, NotFound, Refused
-from octx_sag.knowledge.base import Invalid, Problem
+from octx_sag.knowledge.base import Invalid, problems_in
 from octx_sag.providers.endpoint import ProviderError
 from octx_sag.server.expected import EXPECTED, as_octx_error
 
@@ -64,7 +64,8 @@ def _invalid(error: RequestValidationError) -> OctxError:
     if isinstance(error.body, bytes):
         return Refused("Send the body as JSON, with the header `Content-Type: application/json`.", code=Invalid.code)
     # A location starts with where the value came from: the body, the query or the path.
-    return Invalid(Problem(tuple(each["loc"][1:]), each["msg"]) for each in error.errors())
+    details = [each | {"loc": each["loc"][1:]} for each in error.errors()]
+    return Invalid(problem for detail in details for problem in problems_in(detail, error.body))
 
 
 def _response(status: int, body: dict[str, Any]) -> Response:

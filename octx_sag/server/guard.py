@@ -9,7 +9,7 @@ from octx_sag.server.failures import http_failure
 
 _HEADERS = {
     # The second line of defence for a Package's text. The first is that the Studio never parses a string as HTML.
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'",
     "X-Content-Type-Options": "nosniff",

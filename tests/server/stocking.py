@@ -39,3 +39,14 @@ def linked(home):
     review = prepare_link(home, pair.left.entity.entity_id, pair.right.entity.entity_id)
     answer_link(home, review.review_id, scripted("link"))
     return accept_link(home, review.review_id, reason="We run only one broker.", confirm=True)
+
+
+def window(home, name="incident"):
+    """A source that is not extracted yet."""
+    return add_window(home, EXAMPLES / "sources" / f"{name}.jsonl").window_id
+
+
+def prepared(home):
+    """After `extracted`: the ID of a review of the broker, for which nothing has been sent."""
+    (pair,) = list_pairs(home).items
+    return prepare_link(home, pair.left.entity.entity_id, pair.right.entity.entity_id).review_id

@@ -110,7 +110,7 @@ def test_bad_requests_get_an_error_that_names_the_cause(api, home, publisher):
             404,
             "document",
         ),
-        (api.post("/api/studio/markdown", content='["\\ud800"]', headers=json), 400, "Unicode"),
+        (api.post("/api/studio/markdown", content='{"text": "\\ud800"}', headers=json), 400, "Unicode"),
         (api.post("/api/drafts", content=b"\xff"), 422, "UTF-8"),
     ]
     for response, status, cause in cases:

@@ -1,10 +1,11 @@
 """The HTTP routes, a module for each kind of thing. A route's docstring is its description in the OpenAPI schema.
 
-No route takes a path on the server. Packages, samples and carrier files travel in the request or the response, and
-the workflows that exist to touch the user's own files (`materialize`, adding a file as a source) are left to the CLI.
+No route takes a path on the server. Packages, sources, samples and carrier files travel in the request or the
+response, and the workflows that exist to touch the user's own files, such as `materialize`, are left to the CLI.
 """
 
 from octx_sag.server.api import (
+    adding_sources,
     carriers,
     chat,
     drafts,
@@ -15,9 +16,11 @@ from octx_sag.server.api import (
     knowledge,
     library,
     links,
+    reading,
     search,
     sources,
     studio,
+    updates,
 )
 
 _MODULES = (
@@ -25,8 +28,10 @@ _MODULES = (
     chat,
     installing,
     installations,
+    updates,
     drafts,
     knowledge,
+    adding_sources,
     sources,
     entities,
     links,
@@ -34,5 +39,6 @@ _MODULES = (
     carriers,
     evaluations,
     studio,
+    reading,
 )
 ROUTERS = [module.router for module in _MODULES]

@@ -16,7 +16,7 @@ from octx_sag.knowledge.carriers import (
     Release,
 )
 from octx_sag.knowledge.releases import Bump
-from octx_sag.server.api.common import GIVES_PACKAGE, AtHome, Body, Rules, Write, routes
+from octx_sag.server.api.common import GIVES_PACKAGE, AtHome, Body, Repeatable, Rules, Write, routes
 from octx_sag.storage.releases import package_bytes
 from octx_sag.workflows import carriers, publishing
 from octx_sag.workflows.reminders import carrier_reminders
@@ -45,9 +45,10 @@ class VersionPlan(Body):
 
 
 class Save(VersionPlan, Write):
-    """`expected` is the `token` of the change's preview."""
+    """`expected` is the `token` of the change's preview, and `expected_version` the version that the edit began on."""
 
     expected: str
+    expected_version: int | None = None
 
 
 class ReleasePlan(Body):
@@ -59,7 +60,7 @@ class ReleasePlan(Body):
     rules: Rules = None
 
 
-class Publish(ReleasePlan):
+class Publish(ReleasePlan, Repeatable):
     """`expected` is the `token` of the Release's preview."""
 
     expected: str | None = None
@@ -74,13 +75,21 @@ def list_carriers(home: AtHome) -> list[Carrier]:
 @router.post("/preview")
 def preview_new_carrier(home: AtHome, body: CarrierPlan) -> CarrierPreview:
     """What a new carrier would hold."""
-    return carriers.preview_new_carrier(home, **dict(body))
+    return carriers.preview_new_carrier(home, name=body.name, kind=body.kind, change=body.change)
 
 
 @router.post("")
 def create_carrier(home: AtHome, body: NewCarrier) -> CarrierVersion:
     """Save version 1 of a carrier."""
-    return carriers.create_carrier(home, **dict(body))
+    return carriers.create_carrier(
+        home,
+        name=body.name,
+        kind=body.kind,
+        change=body.change,
+        expected=body.expected,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/{carrier}")
@@ -110,7 +119,15 @@ def preview_carrier(home: AtHome, carrier: str, body: VersionPlan) -> CarrierPre
 @router.post("/{carrier}/versions")
 def save_carrier(home: AtHome, carrier: str, body: Save) -> CarrierVersion:
     """Save a previewed change as the next version."""
-    return carriers.save_carrier(home, carrier, **dict(body))
+    return carriers.save_carrier(
+        home,
+        carrier,
+        change=body.change,
+        expected=body.expected,
+        expected_version=body.expected_version,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/{carrier}/releases")
@@ -122,14 +139,26 @@ def list_releases(home: AtHome, carrier: str) -> list[Release]:
 @router.post("/{carrier}/releases/preview")
 def preview_release(home: AtHome, carrier: str, body: ReleasePlan) -> publishing.ReleasePreview:
     """Every file that publishing would put in the Package."""
-    return publishing.preview_release(home, carrier, **dict(body))
+    return publishing.preview_release(
+        home, carrier, number=body.number, version=body.version, bump=body.bump, rules=body.rules
+    )
 
 
 @router.post("/{carrier}/releases", response_model_exclude={"output"})
 def publish_carrier(home: AtHome, carrier: str, body: Publish) -> publishing.Publication:
     """Publish a version as a Release. The home keeps its Package, to download."""
     with TemporaryDirectory(prefix="octx-publish-") as folder:
-        return publishing.publish_carrier(home, carrier, output=f"{folder}/release.octx", **dict(body))
+        return publishing.publish_carrier(
+            home,
+            carrier,
+            output=f"{folder}/release.octx",
+            number=body.number,
+            version=body.version,
+            bump=body.bump,
+            rules=body.rules,
+            expected=body.expected,
+            request_id=body.request_id,
+        )
 
 
 @router.get("/{carrier}/releases/{version}/package", response_class=Response, responses=GIVES_PACKAGE)

@@ -1,12 +1,18 @@
 """What the routes share: the home, paging, and the fields of a write."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
+from octx import new_id
 from octx_sag.knowledge.base import Model
+from octx_sag.server.runs import Runs
 from octx_sag.storage.home import Home
+
+_T = TypeVar("_T")
 
 
 # Declared async, so that it costs no trip to a worker thread.
@@ -15,7 +21,13 @@ async def _home(request: Request) -> Home:
     return home
 
 
+async def _runs(request: Request) -> Runs:
+    runs: Runs = request.app.state.runs
+    return runs
+
+
 AtHome = Annotated[Home, Depends(_home)]
+ServerRuns = Annotated[Runs, Depends(_runs)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0)]
 Rules = Literal["core", "sag"] | None
@@ -50,11 +62,19 @@ class Body(Model):
     model_config = ConfigDict(defer_build=False)
 
 
-class Write(Body):
-    """A write. Sending its `request_id` again gives the first result. `actor` defaults to the server's user."""
+class Repeatable(Body):
+    """A write. Sending it again with the same `request_id` gives the first result."""
+
+    request_id: str | None = None
+
+
+NO_BODY = Repeatable()
+
+
+class Write(Repeatable):
+    """A write that is recorded under `actor`, else under the server's user. A `request_id` makes it safe to repeat."""
 
     actor: str | None = None
-    request_id: str | None = None
 
 
 class Reasoned(Write):
@@ -67,6 +87,24 @@ class Versioned(Reasoned):
     """A write that is refused unless its target is still at `expected_version`."""
 
     expected_version: int
+
+
+@dataclass(frozen=True)
+class _Once:
+    """Honours a request ID for a workflow that keeps no receipt, as long as this server runs."""
+
+    runs: Runs
+    route: str
+
+    def __call__(self, asked: Repeatable, work: Callable[[], _T]) -> _T:
+        return self.runs.once(f"{self.route} {asked.request_id or new_id()} {asked.model_dump_json()}", work)
+
+
+async def _once(request: Request, runs: ServerRuns) -> _Once:
+    return _Once(runs, f"{request.method} {request.url.path}")
+
+
+Once = Annotated[_Once, Depends(_once)]
 
 
 def routes(tag: str, prefix: str = "/api") -> APIRouter:

@@ -26,6 +26,12 @@ class Approve(Versioned):
     drop_relations: tuple[int, ...] = ()
 
 
+class ApproveBatch(Reasoned):
+    """`drafts` gives the version of each draft that the person has seen, by its ID. The default is all."""
+
+    drafts: dict[str, int] | None = None
+
+
 @router.post("/drafts", openapi_extra=_TAKES_REQUEST)
 async def submit_drafts(home: AtHome, request: Request) -> Submission:
     """Make a pending draft of each bundle. Sending a request again gives its first batch."""
@@ -53,13 +59,46 @@ def review_draft(home: AtHome, draft: str, target: str | None = None) -> review.
 @router.post("/drafts/{draft}/approve")
 def approve_draft(home: AtHome, draft: str, body: Approve) -> review.Approval:
     """Save a draft as a new item, or merge it into one, or update one."""
-    return review.approve_draft(home, draft, **dict(body))
+    return review.approve_draft(
+        home,
+        draft,
+        action=body.action,
+        target=body.target,
+        expected_target_version=body.expected_target_version,
+        content=body.content,
+        accept_relations=body.accept_relations,
+        drop_relations=body.drop_relations,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.post("/drafts/{draft}/ignore")
 def ignore_draft(home: AtHome, draft: str, body: Versioned) -> DraftSummary:
     """Close a draft without making knowledge of it."""
-    return review.ignore_draft(home, draft, **dict(body))
+    return review.ignore_draft(
+        home,
+        draft,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
+
+
+@router.post("/drafts/{draft}/reopen")
+def reopen_draft(home: AtHome, draft: str, body: Versioned) -> DraftSummary:
+    """Make an ignored draft pending again."""
+    return review.reopen_draft(
+        home,
+        draft,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/batches/{batch}")
@@ -69,6 +108,8 @@ def get_batch(home: AtHome, batch: str) -> BatchStatus:
 
 
 @router.post("/batches/{batch}/approve")
-def approve_batch(home: AtHome, batch: str, body: Reasoned) -> review.BatchApproval:
+def approve_batch(home: AtHome, batch: str, body: ApproveBatch) -> review.BatchApproval:
     """Save as new each pending draft of a batch that needs no decision of its own."""
-    return review.approve_batch(home, batch, **dict(body))
+    return review.approve_batch(
+        home, batch, drafts=body.drafts, reason=body.reason, actor=body.actor, request_id=body.request_id
+    )

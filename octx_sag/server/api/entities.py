@@ -14,6 +14,19 @@ class Correct(Versioned):
     correction: Correction
 
 
+class Merge(Versioned):
+    """`into` is another entity of the same window."""
+
+    into: str
+
+
+class Split(Versioned):
+    """The IDs of the `mentions` that go to a new entity, and its `label`."""
+
+    mentions: tuple[str, ...]
+    label: str
+
+
 @router.get("")
 def list_entities(
     home: AtHome, q: str = "", window: str | None = None, limit: Limit = 50, offset: Offset = 0
@@ -43,4 +56,41 @@ def recall_entity(home: AtHome, entity: str, name: str | None = None) -> Page[re
 @router.post("/{entity}/corrections")
 def correct_entity(home: AtHome, entity: str, body: Correct) -> catalog.CatalogEntry:
     """Correct an entity. Its knowledge stays as it is until the correction is applied there."""
-    return corrections.correct_entity(home, entity, **dict(body))
+    return corrections.correct_entity(
+        home,
+        entity,
+        correction=body.correction,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
+
+
+@router.post("/{entity}/merge")
+def merge_entity(home: AtHome, entity: str, body: Merge) -> catalog.CatalogEntry:
+    """Hand all of an entity's mentions to another, and give that one."""
+    return corrections.merge_entity(
+        home,
+        entity,
+        into=body.into,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
+
+
+@router.post("/{entity}/split")
+def split_entity(home: AtHome, entity: str, body: Split) -> catalog.CatalogEntry:
+    """Hand some of an entity's mentions to a new entity, and give that one."""
+    return corrections.split_entity(
+        home,
+        entity,
+        mentions=body.mentions,
+        label=body.label,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )

@@ -1,14 +1,15 @@
 """Evaluate two carrier versions, and adopt one. A version is `CARRIER@NUMBER`, or `CARRIER` for the newest."""
 
+from octx_sag.knowledge.carriers import Use
 from octx_sag.knowledge.evaluation import Adoption, Evaluation, Sample
-from octx_sag.server.api.common import AtHome, Body, Limit, Offset, Reasoned, routes
-from octx_sag.workflows import adoption, evaluation
+from octx_sag.server.api.common import NO_BODY, AtHome, Limit, Offset, Once, Reasoned, Repeatable, Write, routes
+from octx_sag.workflows import adoption, evaluation, uses
 from octx_sag.workflows.sources.pages import Page
 
 router = routes("Evaluations")
 
 
-class EvaluationPlan(Body):
+class EvaluationPlan(Repeatable):
     """Two versions, each as `CARRIER@NUMBER`, and the samples to try them on."""
 
     baseline: str
@@ -18,11 +19,10 @@ class EvaluationPlan(Body):
     temperature: float | None = None
 
 
-class Run(Body):
+class Run(Write):
     """`confirm` agrees to the number of calls that the preview gave."""
 
     confirm: bool = False
-    actor: str | None = None
 
 
 class Adopt(Reasoned):
@@ -31,6 +31,14 @@ class Adopt(Reasoned):
     version: str
     adopted: bool
     evaluation: str | None = None
+
+
+class NewUse(Write):
+    """A use of `CARRIER@NUMBER`. `where` names the place, and `note` says how it went."""
+
+    version: str
+    where: str = ""
+    note: str = ""
 
 
 @router.get("/evaluations")
@@ -44,7 +52,14 @@ def list_evaluations(
 @router.post("/evaluations")
 def preview_evaluation(home: AtHome, body: EvaluationPlan) -> Evaluation:
     """Freeze a plan, and count its calls. Nothing is sent."""
-    return evaluation.preview_evaluation(home, **dict(body))
+    return evaluation.preview_evaluation(
+        home,
+        baseline=body.baseline,
+        candidate=body.candidate,
+        samples=body.samples,
+        temperature=body.temperature,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/evaluations/{evaluation_id}")
@@ -54,15 +69,15 @@ def get_evaluation(home: AtHome, evaluation_id: str) -> Evaluation:
 
 
 @router.post("/evaluations/{evaluation_id}/run")
-def run_evaluation(home: AtHome, evaluation_id: str, body: Run) -> Evaluation:
+def run_evaluation(home: AtHome, once: Once, evaluation_id: str, body: Run) -> Evaluation:
     """Run a plan, and answer when it ends. It goes on if the client leaves."""
-    return evaluation.run_evaluation(home, evaluation_id, **dict(body))
+    return once(body, lambda: evaluation.run_evaluation(home, evaluation_id, confirm=body.confirm, actor=body.actor))
 
 
 @router.post("/evaluations/{evaluation_id}/cancel")
-def cancel_evaluation(home: AtHome, evaluation_id: str) -> Evaluation:
+def cancel_evaluation(home: AtHome, once: Once, evaluation_id: str, body: Repeatable = NO_BODY) -> Evaluation:
     """Stop a run."""
-    return evaluation.cancel_evaluation(home, evaluation_id)
+    return once(body, lambda: evaluation.cancel_evaluation(home, evaluation_id))
 
 
 @router.get("/evaluations/{evaluation_id}/outputs")
@@ -74,7 +89,23 @@ def evaluation_outputs(home: AtHome, evaluation_id: str) -> list[evaluation.Outp
 @router.post("/adoptions")
 def decide_adoption(home: AtHome, body: Adopt) -> Adoption:
     """Adopt or decline a version."""
-    return adoption.decide_adoption(home, **dict(body))
+    return adoption.decide_adoption(
+        home,
+        version=body.version,
+        adopted=body.adopted,
+        evaluation=body.evaluation,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
+
+
+@router.post("/uses")
+def record_use(home: AtHome, body: NewUse) -> Use:
+    """Record that a version was used."""
+    return uses.record_use(
+        home, version=body.version, where=body.where, note=body.note, actor=body.actor, request_id=body.request_id
+    )
 
 
 @router.get("/carriers/{carrier}/facts")

@@ -37,6 +37,12 @@ class Decide(Versioned):
     revision: int | None = None
 
 
+class Undo(Versioned):
+    """`revision` is a number. The default is the revision that was decided on last."""
+
+    revision: int | None = None
+
+
 class Relabel(Write):
     """Tags to add and remove. An empty `topic` takes the item out of its topic."""
 
@@ -71,19 +77,38 @@ def list_items(
     topic: str | None = None,
     tag: Annotated[tuple[str, ...], Query()] = (),
     analysis_id: str | None = None,
+    stale: bool = False,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> ItemPage:
     """The items that pass every filter, the last changed first."""
     return items.list_items(
-        home, q, status=status, kind=kind, topic=topic, tags=tag, analysis_id=analysis_id, limit=limit, offset=offset
+        home,
+        q,
+        status=status,
+        kind=kind,
+        topic=topic,
+        tags=tag,
+        analysis_id=analysis_id,
+        stale=stale,
+        limit=limit,
+        offset=offset,
     )
 
 
 @router.post("/knowledge")
 def create_item(home: AtHome, body: NewItem) -> Item:
     """Start an item."""
-    return items.create_item(home, **dict(body))
+    return items.create_item(
+        home,
+        content=body.content,
+        topic=body.topic,
+        tags=body.tags,
+        retain=body.retain,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/knowledge/{item}")
@@ -113,25 +138,75 @@ def item_source(home: AtHome, item: str, revision: int | None = None) -> binding
 @router.post("/knowledge/{item}/revisions")
 def revise_item(home: AtHome, item: str, body: Revise) -> Item:
     """Add a revision."""
-    return items.revise_item(home, item, **dict(body))
+    return items.revise_item(
+        home,
+        item,
+        content=body.content,
+        retain=body.retain,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.post("/knowledge/{item}/decisions")
 def decide_revision(home: AtHome, item: str, body: Decide) -> Item:
     """Retain or discard one exact revision."""
-    return items.decide_revision(home, item, **dict(body))
+    return items.decide_revision(
+        home,
+        item,
+        verdict=body.verdict,
+        revision=body.revision,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
+
+
+@router.post("/knowledge/{item}/undo")
+def undo_decision(home: AtHome, item: str, body: Undo) -> Item:
+    """Take back the last decision on a revision."""
+    return items.undo_decision(
+        home,
+        item,
+        revision=body.revision,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.post("/knowledge/{item}/labels")
 def label_item(home: AtHome, item: str, body: Relabel) -> Item:
     """Change the topic or the tags."""
-    return items.label_item(home, item, **dict(body))
+    return items.label_item(
+        home,
+        item,
+        add=body.add,
+        remove=body.remove,
+        topic=body.topic,
+        expected_version=body.expected_version,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.post("/knowledge/{item}/apply-correction")
 def apply_correction(home: AtHome, item: str, body: Rebind) -> Item:
     """Bind an item to its corrected entities, as a new candidate revision."""
-    return bindings.apply_correction(home, item, **dict(body))
+    return bindings.apply_correction(
+        home,
+        item,
+        analysis_revision=body.analysis_revision,
+        replace=body.replace,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/knowledge/{item}/relations")
@@ -143,13 +218,24 @@ def list_relations(home: AtHome, item: str) -> list[Relation]:
 @router.post("/knowledge/{item}/relations")
 def relate_items(home: AtHome, item: str, body: Relate) -> list[Relation]:
     """Link an item to another."""
-    return relations.relate_items(home, item, **dict(body))
+    return relations.relate_items(
+        home,
+        item,
+        relation=body.relation,
+        target=body.target,
+        weight=body.weight,
+        evidence=body.evidence,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.delete("/knowledge/{item}/relations/{relation}/{target}")
-def unrelate_items(home: AtHome, item: str, relation: RelationType, target: str) -> list[Relation]:
+def unrelate_items(
+    home: AtHome, item: str, relation: RelationType, target: str, request_id: str | None = None
+) -> list[Relation]:
     """Remove a link."""
-    return relations.unrelate_items(home, item, relation, target)
+    return relations.unrelate_items(home, item, relation, target, request_id=request_id)
 
 
 @router.get("/topics")

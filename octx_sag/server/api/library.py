@@ -30,7 +30,16 @@ def get_object(home: AtHome, object_id: str) -> library.ObjectDetail:
 @router.patch("/{object_id}")
 def describe_object(home: AtHome, object_id: str, body: Describe) -> LibraryObject:
     """Change an object's label or description."""
-    return library.describe_object(home, object_id, **dict(body))
+    return library.describe_object(
+        home,
+        object_id,
+        label=body.label,
+        description=body.description,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.get("/{object_id}/history")
@@ -42,10 +51,26 @@ def object_history(home: AtHome, object_id: str) -> list[LibraryObject]:
 @router.post("/{object_id}/members/{entity}/unlink")
 def unlink_member(home: AtHome, object_id: str, entity: str, body: Versioned) -> LibraryObject:
     """Take an entity out of an object. Nothing is deleted."""
-    return library.unlink_member(home, object_id, entity, **dict(body))
+    return library.unlink_member(
+        home,
+        object_id,
+        entity,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )
 
 
 @router.post("/{object_id}/members/{entity}/confirm")
 def confirm_member(home: AtHome, object_id: str, entity: str, body: Versioned) -> LibraryObject:
     """Confirm that a member which was corrected is still this object."""
-    return library.confirm_member(home, object_id, entity, **dict(body))
+    return library.confirm_member(
+        home,
+        object_id,
+        entity,
+        expected_version=body.expected_version,
+        reason=body.reason,
+        actor=body.actor,
+        request_id=body.request_id,
+    )

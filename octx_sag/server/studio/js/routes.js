@@ -1,7 +1,7 @@
 // Which page each address shows. A page is `async (query, id) => element`.
 
-import { ApiError } from "./core/api.js";
-import { carrierEditorPage } from "./pages/carrier-editor.js";
+import { refusal } from "./core/api.js";
+import { carrierVersionPage, newCarrierPage } from "./pages/carrier-editor.js";
 import { carrierPage } from "./pages/carrier.js";
 import { carriersPage } from "./pages/carriers.js";
 import { connectPage } from "./pages/connect.js";
@@ -14,6 +14,7 @@ import { evaluationPage } from "./pages/evaluation.js";
 import { installPage } from "./pages/install.js";
 import { installationPage } from "./pages/installation.js";
 import { installationsPage } from "./pages/installations.js";
+import { editItemPage, newItemPage } from "./pages/item-editor.js";
 import { itemPage } from "./pages/item.js";
 import { knowledgePage } from "./pages/knowledge.js";
 import { libraryObjectPage } from "./pages/library-object.js";
@@ -25,8 +26,10 @@ import { publishPage } from "./pages/publish.js";
 import { referencePage } from "./pages/reference.js";
 import { releaseDiffPage } from "./pages/release-diff.js";
 import { searchPage } from "./pages/search.js";
+import { newSourcePage } from "./pages/source-new.js";
 import { sourcePage } from "./pages/source.js";
 import { sourcesPage } from "./pages/sources.js";
+import { unsavedPage } from "./pages/unsaved.js";
 
 // The first match counts. `*` stands for an ID.
 const ROUTES = {
@@ -40,8 +43,11 @@ const ROUTES = {
   "/drafts": draftsPage,
   "/drafts/*": draftPage,
   "/knowledge": knowledgePage,
+  "/knowledge/new": newItemPage,
   "/knowledge/*": itemPage,
+  "/knowledge/*/edit": editItemPage,
   "/sources": sourcesPage,
+  "/sources/new": newSourcePage,
   "/sources/*": sourcePage,
   "/links": linksPage,
   "/links/new": linkPreviewPage,
@@ -50,12 +56,13 @@ const ROUTES = {
   "/library/entities/*": entityPage,
   "/library/*": libraryObjectPage,
   "/carriers": carriersPage,
-  "/carriers/new": carrierEditorPage,
+  "/carriers/new": newCarrierPage,
   "/carriers/evaluations/*": evaluationPage,
   "/carriers/*": carrierPage,
-  "/carriers/*/edit": carrierEditorPage,
+  "/carriers/*/edit": carrierVersionPage,
   "/carriers/*/publish": publishPage,
   "/carriers/*/evaluate": evaluatePage,
+  "/unsaved": unsavedPage,
   "/connect": connectPage,
   "/api": referencePage,
 };
@@ -65,5 +72,5 @@ export async function pageFor(path, query) {
     const match = path.match(`^${pattern.replace("*", "([\\w-]+)")}$`);
     if (match) return page(query, match[1]);
   }
-  throw new ApiError(404, { error: { message: "The Studio has no page at this address." } });
+  throw refusal("The Studio has no page at this address.", 404);
 }

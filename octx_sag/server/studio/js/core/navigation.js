@@ -20,4 +20,5 @@ export function go(address) {
   else location.hash = address;
 }
 
-export const documentHref = (asset, path, heading) => href(`/installations/${asset}/document`, { path, heading });
+/** `place` is `{ anchor }` or `{ line, end }`. */
+export const documentHref = (asset, path, place) => href(`/installations/${asset}/document`, { path, ...place });

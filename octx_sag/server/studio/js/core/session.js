@@ -12,11 +12,14 @@ export function setToken(value) {
   session.dispatchEvent(new Event("change"));
 }
 
-/** Take the token from a sign-in link, and out of the address bar. */
-export function takeTokenFromLink() {
+/** Take the token out of a sign-in link's address, and show `address`. It is used only if the server knows it. */
+export async function takeTokenFromLink(address) {
   if (!location.hash.startsWith("#token=")) return;
   const given = location.hash.slice("#token=".length);
-  history.replaceState(null, "", "/#/");
+  history.replaceState(null, "", `/${address}`);
+  const headers = { Authorization: `Bearer ${given}` };
+  const response = await fetch("/api/studio/status", { headers }).catch(() => null);
+  if (!response?.ok) return;
   sessionStorage.setItem("token", given);
   tabs.postMessage({ token: given });
 }
@@ -27,7 +30,11 @@ export function signOut() {
 }
 
 tabs.onmessage = ({ data }) => {
-  if (data.asking && token()) tabs.postMessage({ token: token() });
-  else if (!data.asking && data.token !== token()) setToken(data.token);
+  if (data.asking) {
+    if (token()) tabs.postMessage({ offered: token() });
+  } else if (data.offered) {
+    // The offering tab may not know yet that its token is stale, so a tab that has one keeps it.
+    if (!token()) setToken(data.offered);
+  } else if (data.token !== token()) setToken(data.token);
 };
 if (!token()) tabs.postMessage({ asking: true });

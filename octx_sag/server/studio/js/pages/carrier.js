@@ -1,26 +1,32 @@
 // One carrier: what a version holds, and whether each was evaluated, adopted and published.
 
-import { download, get, post, request } from "../core/api.js";
+import { download, get, getBlob, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { hereWith, href, reload } from "../core/navigation.js";
-import { capital, dotted, shortDigest, size, when } from "../core/words.js";
+import { hereWith, href } from "../core/navigation.js";
+import { capital, count, dotted, shortDigest, size, when } from "../core/words.js";
 import { badge, tag } from "../parts/badges.js";
-import { card, facts, link, linkButton, muted, notice, page, row, table, withAside } from "../parts/blocks.js";
+import { card, facts, link, linkButton, muted, notice, page, timeline, withAside } from "../parts/blocks.js";
 import { mainPath, textOf } from "../parts/carrier-files.js";
 import { snippet } from "../parts/code.js";
-import { action, ask, radios, reasonField } from "../parts/forms.js";
+import { input, radios, reasonField } from "../parts/fields.js";
+import { ask, button } from "../parts/forms.js";
 import { entries, pager } from "../parts/lists.js";
-import { offerPackage } from "./install.js";
+import { plainly } from "../parts/messages.js";
+import { offerPackages } from "./install.js";
 
 export async function carrierPage({ number }, id) {
   const path = `/carriers/${id}`;
-  const parts = ["", "/files", "/reminders", "/facts", "/releases"].map((part) => get(path + part, { number }));
-  const [version, files, reminders, known, releases] = await Promise.all(parts);
+  const version = await get(path, { number });
+  // Each link names the version that is shown, whatever is saved later.
+  const shown = { number: version.number };
+  const parts = ["/files", "/reminders", "/facts", "/releases"].map((part) => get(path + part, shown));
+  const [files, reminders, known, releases] = await Promise.all(parts);
+  const own = known.versions.find((each) => each.number === version.number);
   const main = files.find((file) => file.path === mainPath(version));
   const actions = [
     linkButton("New version", `#${path}/edit`),
-    main && linkButton("Evaluate", href(`${path}/evaluate`, { number })),
-    linkButton("Publish", href(`${path}/publish`, { number }), "primary"),
+    main && linkButton("Evaluate", href(`${path}/evaluate`, shown)),
+    linkButton("Publish", href(`${path}/publish`, shown), "primary"),
   ];
   const pins = entries(version.pins, (pin) => ({
     title: pin.title,
@@ -37,15 +43,27 @@ export async function carrierPage({ number }, id) {
     },
     reminderNotice(path, reminders),
     withAside(
-      [versions(version, known.versions), pager(known), main && card(main.path, snippet(textOf(main)))],
-      [releasesCard(path, version, releases), card("Knowledge", pins), files.length > 1 && card("Files", facts(sizes))],
+      [
+        versions(version, known.versions),
+        pager(known),
+        own && evaluations(own),
+        main && card(main.path, snippet(textOf(main))),
+      ],
+      [
+        releasesCard(path, version, releases),
+        own && uses(version, own),
+        pins && card("Knowledge", pins),
+        files.length > 1 && card("Files", facts(sizes)),
+      ],
     ),
   );
 }
 
 function reminderNotice(path, { reminders, edited_copies }) {
   const lines = [
-    ...reminders.map((each) => h("p", link(each.title, `#/knowledge/${each.knowledge_id}`), `: ${each.message}`)),
+    ...reminders.map((each) =>
+      h("p", link(each.title, `#/knowledge/${each.knowledge_id}`), `: ${plainly(each.message)}`),
+    ),
     ...edited_copies.map((copy) => `${copy} has edits that no version holds.`),
   ];
   return (
@@ -60,39 +78,54 @@ function reminderNotice(path, { reminders, edited_copies }) {
 }
 
 function versions(shown, all) {
-  const none = () => h("span.muted", "No");
-  const cells = ({ number, saved_at, evaluations, adoptions, published }) => [
-    [
-      number === shown.number ? h("strong", `Version ${number}`) : link(`Version ${number}`, hereWith({ number })),
-      h("br"),
-      h("small", when(saved_at)),
-    ],
-    evaluations.length
-      ? row(
-          evaluations
-            .slice(0, 3)
-            .map((each) =>
-              link(badge(each.result?.verdict ?? each.state), `#/carriers/evaluations/${each.evaluation_id}`),
-            ),
-        )
-      : none(),
-    adoptions.length
-      ? h("span", { title: adoptions.at(-1).reason }, badge(adoptions.at(-1).adopted ? "adopted" : "declined"))
-      : none(),
-    published.join(", ") || none(),
-    action("Adopt or decline", () => decideAdoption({ ...shown, number }), "small"),
-  ];
+  const entry = ({ number, saved_at, evaluations, adoptions, published }) => {
+    const [adoption, evaluation] = [adoptions.at(-1), evaluations[0]];
+    return {
+      title: `Version ${number}`,
+      href: number !== shown.number && hereWith({ number }),
+      detail: dotted(when(saved_at), evaluation && count(evaluations.length, "evaluation"), adoption?.reason),
+      aside: [
+        evaluation && verdictBadge(evaluation),
+        adoption && badge(adoption.adopted ? "adopted" : "declined"),
+        published.length > 0 && badge("ready", `Published as ${published.join(", ")}`),
+        button("Adopt or decline", () => decideAdoption({ ...shown, number }), "small"),
+      ],
+    };
+  };
+  return card("Versions", entries(all.toReversed(), entry));
+}
+
+const verdictBadge = ({ result, state }) => badge(result?.verdict ?? state);
+
+function evaluations({ number, evaluations }) {
+  const list = entries(evaluations, (each) => ({
+    title: `Against version ${each.plan.baseline.number}`,
+    href: `#/carriers/evaluations/${each.evaluation_id}`,
+    detail: dotted(each.plan.model, count(each.plan.samples.length, "sample"), when(each.created_at)),
+    aside: verdictBadge(each),
+  }));
+  return list && card(`Evaluations of version ${number}`, list);
+}
+
+function uses({ carrier_id, number }, { uses }) {
+  const run = (values) => write("/uses", { version: `${carrier_id}@${number}`, ...values });
+  const record = () =>
+    ask(
+      { title: `Record a use of version ${number}`, submit: "Record", run },
+      input("Where it was used", "where", { required: true }),
+      input("Note (optional)", "note"),
+    );
+  const step = ({ note, where, actor, used_at }) => [dotted(where, note), dotted(actor, when(used_at))];
   return card(
-    "Versions",
-    table(["Saved", "Evaluated", "Adopted", "Published", h("span.unseen", "Actions")], all.toReversed().map(cells)),
+    null,
+    h("div.row.apart", h("h2", "Use"), button("Record a use", record, "small")),
+    uses.length ? timeline(uses.toReversed().map(step)) : muted("No use of this version is on record."),
   );
 }
 
 export function decideAdoption({ carrier_id, name, number }, evaluation = null) {
   const run = ({ verdict, reason }) =>
-    post("/adoptions", { version: `${carrier_id}@${number}`, adopted: verdict === "adopt", reason, evaluation }).then(
-      reload,
-    );
+    write("/adoptions", { version: `${carrier_id}@${number}`, adopted: verdict === "adopt", reason, evaluation });
   ask(
     { title: `Decide on ${name}, version ${number}`, submit: "Record", run },
     radios(
@@ -114,17 +147,17 @@ function releasesCard(path, { name }, releases) {
       `${path}/releases/${encodeURIComponent(release.version)}/package`,
       `${name}-${release.version}.octx`,
     ];
-    const install = async () => offerPackage(new File([await (await request(`/api${source}`)).blob()], file));
+    const install = async () => offerPackages([new File([await getBlob(source)], file)]);
     return {
       title: release.version,
       detail: dotted(
         `From version ${release.carrier_version}`,
         release.package_digest && shortDigest(release.package_digest),
-        release.reason,
+        plainly(release.reason),
       ),
       aside:
         release.status === "ready"
-          ? [action("Download", () => download(source, file), "small"), action("Install here", install, "small")]
+          ? [button("Download", () => download(source, file), "small"), button("Install here", install, "small")]
           : badge(release.status),
     };
   });

@@ -7,9 +7,12 @@ import { card, facts, muted, page, row } from "../parts/blocks.js";
 import { snippet } from "../parts/code.js";
 
 export async function connectPage() {
-  const { command, home, model, assistant_token: token, version } = status;
+  const { command, home, project, model, environment, secret_names, assistant_token: token, version } = status;
   const withToken = (text) => snippet(text, text.replace(token, "•".repeat(16)));
   const settings = (server) => JSON.stringify({ mcpServers: { octx: server } }, null, 2);
+  // A client starts the command with none of this server's settings.
+  const env = { ...environment, ...Object.fromEntries(secret_names.map((name) => [name, "..."])) };
+  const args = ["mcp", "--home", home, ...(project ? ["--project", project] : ["--no-project"])];
   const chat = `from openai import OpenAI
 
 client = OpenAI(base_url="${location.origin}/v1", api_key="${token}")
@@ -27,7 +30,8 @@ print(client.chat.completions.create(model="octx", messages=[question]).choices[
         muted(
           "Paste this into the MCP settings of Claude Desktop, Cursor or a similar client on this machine. It works without this server.",
         ),
-        snippet(settings({ command, args: ["mcp", "--home", home] })),
+        snippet(settings({ command, args, ...(Object.keys(env).length > 0 && { env }) })),
+        secret_names.length > 0 && muted(`Put your own value in place of the dots: ${secret_names.join(", ")}.`),
       ),
       card(
         "MCP, over HTTP",
@@ -55,6 +59,6 @@ print(client.chat.completions.create(model="octx", messages=[question]).choices[
           ),
       withToken(chat),
     ),
-    card("This server", facts({ Home: home, Version: version })),
+    card("This server", facts({ Home: home, Project: project, Version: version })),
   );
 }

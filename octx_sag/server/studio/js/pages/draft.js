@@ -1,40 +1,35 @@
 // Review one draft.
 
-import { get, post } from "../core/api.js";
+import { get, post, refusal, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { go, hereWith } from "../core/navigation.js";
+import { hereWith } from "../core/navigation.js";
 import { capital, dotted, spaced, when } from "../core/words.js";
 import { badge, tag } from "../parts/badges.js";
-import { card, facts, fold, link, muted, notice, page, withAside } from "../parts/blocks.js";
+import { card, facts, fold, link, muted, notice, page, row, withAside } from "../parts/blocks.js";
 import { diff } from "../parts/code.js";
-import { contentField, editedContent } from "../parts/content-editor.js";
-import { action, ask, choice, form, input, radios, reasonField } from "../parts/forms.js";
+import { contentField, finished } from "../parts/content-editor.js";
+import { choice, input, radios, reasonField } from "../parts/fields.js";
+import { action, ask, button, form } from "../parts/forms.js";
+import { isSame } from "../parts/keeping.js";
 import { entries } from "../parts/lists.js";
-import { markdown, withoutTitle } from "../parts/markdown.js";
+import { markdown, withoutTitle } from "../parts/prose.js";
 import { toast } from "../parts/toast.js";
 
 export async function draftPage({ target }, id) {
   const review = await get(`/drafts/${id}`, { target });
   const { draft } = review;
-  const [prose, { yaml }] = await Promise.all([
-    markdown(review.markdown),
-    post("/studio/content/text", { content: review.content }),
-  ]);
   const pending = draft.status === "pending";
-  const editor = fold("Edit before approving", contentField(yaml));
   const content = [
     draft.warnings.map((warning) => notice("warn", warning)),
     pending && proposal(draft.bundle.resolution_proposal),
     pending && review.diff && card(["What it changes in ", itemLink(review.target)], diff(review.diff.text)),
-    card(null, withoutTitle(prose, draft.title), pending && editor),
+    card(null, withoutTitle(await markdown(review.markdown), draft.title)),
+    pending && (await decision(review)),
   ];
   const lead = [badge(draft.status), dotted(capital(spaced(draft.knowledge_type)), review.topic), review.tags.map(tag)];
   return page(
     { title: draft.title, back: ["Drafts", "#/drafts"], lead },
-    withAside(content, [
-      pending ? [decision(review, editor.querySelector("textarea")), similar(review)] : outcome(draft),
-      origin(draft),
-    ]),
+    withAside(content, [pending ? similar(review) : outcome(draft), origin(draft)]),
   );
 }
 
@@ -52,48 +47,73 @@ function proposal(advice) {
   );
 }
 
-function decision({ draft, target, relations }, editor) {
-  const advice = draft.bundle.resolution_proposal;
-  const isProposed = target && advice?.target_item_id === target.knowledge_id;
-  const options = [["save_new", "A new item"]];
-  if (target) {
-    options.push(["merge", "A merge", `Replaces the content of “${target.title}”, and adds these tags.`]);
-    options.push(["update", "An update", "Replaces its content, topic and tags."]);
-  }
-  const run = async (values) => {
+/** A decision rests on the draft, and on the item that it would replace. */
+async function stateOf({ draft, content, target }) {
+  const item = target && (await get(`/knowledge/${target.knowledge_id}`));
+  const text = item && (await post("/studio/content/page", { content: item.head.content })).markdown;
+  return {
+    version: { draft: draft.version, target: target?.version },
+    values: { content },
+    context: {
+      decision: capital(draft.status),
+      the_item: item && { text, topic: item.topic, tags: item.tags, decision: capital(item.status) },
+    },
+  };
+}
+
+async function decision(review) {
+  const { draft, target, relations } = review;
+  const path = `/drafts/${draft.draft_id}`;
+  const run = async (values, { version }) => {
     const kept = (wanted) =>
       relations.map((each) => each.index).filter((index) => (values[`relation-${index}`] === "keep") === wanted);
-    const { notes } = await post(`/drafts/${draft.draft_id}/approve`, {
-      expected_version: draft.version,
+    const { notes } = await write(`${path}/approve`, {
+      expected_version: version.draft,
       action: values.action ?? "save_new",
       ...(target &&
-        values.action !== "save_new" && { target: target.knowledge_id, expected_target_version: target.version }),
-      content: editor.value === editor.defaultValue ? null : await editedContent({ yaml: editor.value }),
+        values.action !== "save_new" && { target: target.knowledge_id, expected_target_version: version.target }),
+      content: isSame(values.content, review.content) ? null : finished(values.content),
       accept_relations: kept(true),
       drop_relations: kept(false),
       reason: values.reason,
     });
-    await moveOn([`Approved “${draft.title}”.`, ...notes].join(" "));
+    toast([`Approved “${draft.title}”.`, ...notes].join(" "));
+    return nextDraft();
   };
-  const ignore = async () => {
-    await post(`/drafts/${draft.draft_id}/ignore`, {
-      expected_version: draft.version,
-      reason: element.elements.reason.value,
-    });
-    await moveOn(`Ignored “${draft.title}”.`);
+  const ignore = async ({ reason }, { version }) => {
+    const ignored = await write(`${path}/ignore`, { expected_version: version.draft, reason });
+    toast(`Ignored “${draft.title}”.`, reopen(ignored, "Undo"));
+    return nextDraft();
   };
-  // An assistant that read an older version would undo what has changed since, so nothing is chosen for the reviewer.
-  const isStale = isProposed && advice.expected_target_version !== target.version;
+  const edits = {
+    opened: await stateOf(review),
+    latest: async () => stateOf(await get(path, { target: target?.knowledge_id })),
+  };
   const element = form(
-    { submit: "Approve", beside: action("Ignore", ignore), run },
-    isStale && notice("warn", "The item has changed since the assistant read it. Check what this draft would undo."),
-    target
-      ? radios("Save it as", "action", options, isStale ? null : isProposed ? advice.action : "merge")
-      : muted("Approving saves it as a new, retained item."),
+    { title: `Review “${draft.title}”`, submit: "Approve", others: [["Ignore", ignore]], edits, run },
+    fold("Edit before approving", await contentField(review.content)),
+    target ? howToSave(review) : muted("Approving saves it as a new, retained item."),
     relations.map(relationChoice),
     reasonField(),
   );
   return card("Your decision", element);
+}
+
+function howToSave({ draft, target }) {
+  const advice = draft.bundle.resolution_proposal;
+  const isProposed = advice?.target_item_id === target.knowledge_id;
+  const options = [
+    ["save_new", "A new item"],
+    ["merge", "A merge", `Replaces the content of “${target.title}”, and adds these tags.`],
+    ["update", "An update", "Replaces its content, topic and tags."],
+  ];
+  if (!isProposed) return radios("Save it as", "action", options, "merge");
+  if (advice.expected_target_version === target.version) return radios("Save it as", "action", options, advice.action);
+  // An assistant that read an older version would undo what has changed since, so nothing is chosen for the reviewer.
+  return [
+    notice("warn", "The item has changed since the assistant read it. Check what this draft would undo."),
+    radios("Save it as", "action", options),
+  ];
 }
 
 function relationChoice({ index, type, incoming, other_title, needs_decision }) {
@@ -108,10 +128,18 @@ function relationChoice({ index, type, incoming, other_title, needs_decision }) 
     : choice("Make the relation", name, { value: "keep", checked: true, hint: label });
 }
 
-async function moveOn(message) {
-  toast(message);
-  const [next] = (await get("/drafts", { limit: 1 })).drafts;
-  go(next ? `#/drafts/${next.draft_id}` : "#/drafts");
+async function nextDraft() {
+  // The decision is made, even if the list cannot be read now.
+  const found = await get("/drafts", { limit: 1 }).catch(() => null);
+  return found?.drafts.length ? `#/drafts/${found.drafts[0].draft_id}` : "#/drafts";
+}
+
+function reopen({ draft_id, version }, label) {
+  const run = async () => {
+    await write(`/drafts/${draft_id}/reopen`, { expected_version: version });
+    return `#/drafts/${draft_id}`;
+  };
+  return action(label, run, "small");
 }
 
 function similar({ similar }) {
@@ -122,7 +150,9 @@ function similar({ similar }) {
   }));
   const run = async ({ words }) => {
     const [best] = (await get("/knowledge", { q: words, limit: 1 })).items;
-    go(hereWith({ target: best?.knowledge_id ?? words.trim() }));
+    const found = best ?? (await get(`/knowledge/${encodeURIComponent(words.trim())}`).catch(() => null));
+    if (!found) throw refusal("No item has these words, or this ID.");
+    return hereWith({ target: found.knowledge_id });
   };
   const find = () =>
     ask(
@@ -131,17 +161,18 @@ function similar({ similar }) {
     );
   return card(
     null,
-    h("div.row.apart", h("h2", "Similar items"), action("Find one", find, "small")),
+    h("div.row.apart", h("h2", "Similar items"), button("Find one", find, "small")),
     list ?? muted("No item has the words of this title."),
   );
 }
 
-function outcome({ status, actor, reason, resolved_at, knowledge_id }) {
+function outcome(draft) {
+  const { status, actor, reason, resolved_at, knowledge_id } = draft;
   const item = knowledge_id && link("Open the item", `#/knowledge/${knowledge_id}`);
   return card(
     "Decision",
     facts({ Outcome: capital(status), By: actor, When: when(resolved_at), Reason: reason }),
-    item,
+    row(item, status === "ignored" && reopen(draft, "Review it again")),
   );
 }
 

@@ -1,12 +1,12 @@
 // List the drafts, and hand in a request from a file.
 
-import { get, post, upload } from "../core/api.js";
+import { get, upload, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { go, reload } from "../core/navigation.js";
 import { capital, count, dotted, shortId, spaced } from "../core/words.js";
 import { badge } from "../parts/badges.js";
 import { card, empty, linkButton, muted, page } from "../parts/blocks.js";
-import { action, ask, input } from "../parts/forms.js";
+import { input, reasonField } from "../parts/fields.js";
+import { ask, button } from "../parts/forms.js";
 import { entries, pager, tabs } from "../parts/lists.js";
 import { toast } from "../parts/toast.js";
 
@@ -18,9 +18,9 @@ export async function draftsPage({ status, offset }) {
     {
       title: "Drafts",
       lead: "What assistants offer. Nothing becomes knowledge until you approve it.",
-      actions: action("Submit a file", submitFile),
+      actions: button("Submit a file", submitFile),
     },
-    tabs("status", { "": "Pending", all: "All" }),
+    tabs("status", { "": "Pending", ignored: "Ignored", all: "All" }),
     batches.length
       ? batches
       : empty("inbox", "No drafts are waiting", text, linkButton("Connect an assistant", "#/connect", "primary")),
@@ -29,7 +29,7 @@ export async function draftsPage({ status, offset }) {
 }
 
 function batchCard([batch, drafts]) {
-  const pending = drafts.filter((draft) => draft.status === "pending").length;
+  const pending = drafts.filter((draft) => draft.status === "pending");
   const list = entries(drafts, (draft) => ({
     title: draft.title,
     href: `#/drafts/${draft.draft_id}`,
@@ -44,23 +44,25 @@ function batchCard([batch, drafts]) {
     h(
       "div.row.apart",
       h("h2", `Batch ${shortId(batch)}`),
-      pending > 1 && action("Approve all", () => approveBatch(batch), "small"),
+      pending.length > 1 && button("Approve all", () => approveBatch(batch, pending), "small"),
     ),
     list,
   );
 }
 
-function approveBatch(batch) {
-  const run = async () => {
-    const { approved, left } = await post(`/batches/${batch}/approve`);
+function approveBatch(batch, pending) {
+  // A batch can go on over the next page, and only what is listed here has been seen.
+  const drafts = Object.fromEntries(pending.map((draft) => [draft.draft_id, draft.version]));
+  const run = async ({ reason }) => {
+    const { approved, left } = await write(`/batches/${batch}/approve`, { drafts, reason });
     toast(`Saved ${count(approved.length, "item")}.${left.length ? ` Left for you to open: ${left.length}.` : ""}`);
-    reload();
   };
   ask(
-    { title: "Approve the whole batch?", submit: "Approve all", run },
+    { title: `Approve these ${pending.length} drafts?`, submit: "Approve all", run },
     muted(
-      "Each pending draft is saved as a new, retained item. Those that would change an item, or that claim a cause, are left for you to open.",
+      "Each is saved as a new, retained item. Those that would change an item, or that claim a cause, are left for you to open.",
     ),
+    reasonField(),
   );
 }
 
@@ -68,7 +70,7 @@ function submitFile() {
   const run = async ({ file }) => {
     const { created, drafts } = await upload("/drafts", file);
     toast(created ? `Submitted ${count(drafts.length, "draft")}.` : "This request had been submitted before.");
-    go("#/drafts");
+    return "#/drafts";
   };
   ask(
     { title: "Submit a draft request", submit: "Submit", run },

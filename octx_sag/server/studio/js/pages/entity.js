@@ -1,14 +1,16 @@
 // One entity of one source.
 
-import { get, post } from "../core/api.js";
-import { reload } from "../core/navigation.js";
+import { get } from "../core/api.js";
 import { capital } from "../core/words.js";
 import { badge, tag } from "../parts/badges.js";
-import { card, facts, link, muted, page, withAside } from "../parts/blocks.js";
+import { card, facts, link, muted, notice, page, withAside } from "../parts/blocks.js";
 import { boundItemEntry, pairEntry } from "../parts/shared-entries.js";
-import { action, ask, input, reasonField, textarea } from "../parts/forms.js";
+import { button } from "../parts/forms.js";
 import { entries, filters, pager, searchBox } from "../parts/lists.js";
+import { plainly } from "../parts/messages.js";
 import { quotes, sourceWarning } from "../parts/passages.js";
+import { correct, merge, split } from "./entity-changes.js";
+import { confirmMember } from "./library-object.js";
 
 export async function entityPage({ q }, id) {
   const path = `/entities/${id}`;
@@ -28,15 +30,29 @@ export async function entityPage({ q }, id) {
     Unresolved: entity.unresolved_reason,
   });
   const lead = [tag(capital(entity.level)), entity.status === "unresolved" && badge("unresolved"), entity.description];
-  const noPairs = muted(pairs.error?.message ?? "No other source has an entity of this name left to compare.");
+  const { items } = await get("/entities", { window: found.window_id, limit: 1000 });
+  const siblings = items.map((each) => each.entity).filter((each) => each.entity_id !== entity.entity_id);
+  const actions = [
+    siblings.length > 0 && button("Merge", () => merge(found, siblings)),
+    mentions.length > 1 && button("Split", () => split(found)),
+    button("Correct", () => correct(found, siblings)),
+  ];
+  const noPairs = muted(plainly(pairs.error?.message) || "No other source has an entity of this name left to compare.");
   return page(
     {
       title: entity.label,
       back: ["All entities", "#/library?tab=entities"],
       lead,
-      actions: action("Correct", () => correct(path, found)),
+      actions,
     },
     sourceWarning(found.source),
+    entity.status === "unresolved" &&
+      notice(
+        "warn",
+        "While it is unresolved it cannot be linked.",
+        button("Resolve it", () => correct(found, siblings), "small"),
+      ),
+    owner && owner.entity_revision !== entity.revision && unconfirmedNotice(found),
     withAside(
       [
         card("Mentions", quotes(mentions)),
@@ -55,16 +71,11 @@ export async function entityPage({ q }, id) {
   );
 }
 
-function correct(path, { entity, analysis_revision }) {
-  const run = ({ reason, ...correction }) =>
-    post(`${path}/corrections`, { correction, reason, expected_version: analysis_revision }).then(reload);
-  ask(
-    { title: "Correct the entity", submit: "Save", run },
-    input("Name", "label", { value: entity.label, required: true }),
-    textarea("Description", "description", {
-      value: entity.description,
-      hint: "Its knowledge is flagged, and changes only when you apply the correction there.",
-    }),
-    reasonField(),
+function unconfirmedNotice({ entity, owner }) {
+  const confirm = async () => confirmMember((await get(`/library/${owner.object_id}`)).head, entity);
+  return notice(
+    "warn",
+    `It was corrected after it was linked. Its knowledge is stale until you confirm that it is still ${owner.label}.`,
+    button("Confirm it in the Library", confirm, "small"),
   );
 }

@@ -1,16 +1,25 @@
 // Plan a comparison of two carrier versions.
 
-import { get, post } from "../core/api.js";
+import { get, post, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { go } from "../core/navigation.js";
+import { hereWith } from "../core/navigation.js";
 import { status } from "../core/status.js";
 import { card, empty, linkButton, muted, page, withAside } from "../parts/blocks.js";
-import { form, select, textarea } from "../parts/forms.js";
+import { select, textarea } from "../parts/fields.js";
+import { form } from "../parts/forms.js";
 
 const EXAMPLE =
   '{"input": "Is PUT safe to retry? Answer yes or no.", "regex": "(?i)^yes"}\n{"input": "Which header says how long to wait?", "contains": "Retry-After"}';
 
-export async function evaluatePage({ number }, id) {
+function sampleLine(sample) {
+  const given = Object.entries(sample).filter(
+    ([, value]) => value !== null && !(Array.isArray(value) && !value.length),
+  );
+  return JSON.stringify(Object.fromEntries(given));
+}
+
+/** `from` is an evaluation whose versions and samples are the start of this one. */
+export async function evaluatePage({ number, from }, id) {
   const newest = await get(`/carriers/${id}`);
   const header = { title: `Evaluate ${newest.name}`, back: [newest.name, `#/carriers/${id}`] };
   if (newest.number < 2) {
@@ -36,19 +45,25 @@ export async function evaluatePage({ number }, id) {
   }
   const name = (each) => `${newest.carrier_id}@${each}`;
   const options = Array.from({ length: newest.number }, (_, index) => [name(index + 1), `Version ${index + 1}`]);
-  const candidate = Math.max(2, number ?? newest.number);
+  const earlier = from && (await get(`/evaluations/${from}`).catch(() => null))?.plan;
+  const candidate = earlier?.candidate.number ?? Math.max(2, number ?? newest.number);
+  const baseline = earlier?.baseline.number ?? candidate - 1;
   const run = async ({ text, ...versions }) => {
     const samples = await post("/studio/samples/parse", { text });
-    go(`#/carriers/evaluations/${(await post("/evaluations", { ...versions, samples })).evaluation_id}`);
+    const { evaluation_id } = await write("/evaluations", { ...versions, samples });
+    // So that Back finds the samples here again.
+    if (plan.isConnected) history.replaceState(history.state, "", hereWith({ from: evaluation_id }));
+    return `#/carriers/evaluations/${evaluation_id}`;
   };
   const plan = form(
-    { submit: "Preview", run },
+    { title: header.title, submit: "Preview", run },
     h(
       "div.halves",
-      select("Baseline", "baseline", options, name(candidate - 1)),
+      select("Baseline", "baseline", options, name(baseline)),
       select("Candidate", "candidate", options, name(candidate)),
     ),
     textarea("Samples", "text", {
+      value: earlier?.samples.map(sampleLine).join("\n"),
       code: true,
       rows: 12,
       required: true,

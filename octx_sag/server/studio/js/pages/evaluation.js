@@ -1,12 +1,14 @@
 // One evaluation: confirm it, watch it run, and read its result.
 
-import { get, post } from "../core/api.js";
+import { get, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { reload } from "../core/navigation.js";
+import { href } from "../core/navigation.js";
 import { count, number, when } from "../core/words.js";
 import { badge } from "../parts/badges.js";
 import { card, figures, fold, linkButton, muted, notice, page, row, table } from "../parts/blocks.js";
-import { action } from "../parts/forms.js";
+import { action, button } from "../parts/forms.js";
+import { progress, start } from "../parts/jobs.js";
+import { plainly } from "../parts/messages.js";
 import { decideAdoption } from "./carrier.js";
 
 const VERDICTS = {
@@ -28,9 +30,10 @@ export async function evaluationPage(_, id) {
   const path = `/evaluations/${id}`;
   const found = await get(path);
   const { baseline, candidate, model, demonstration } = found.plan;
-  const actions = found.result && [
-    linkButton("New evaluation", `#/carriers/${candidate.carrier_id}/evaluate`),
-    action("Adopt or decline", () => decideAdoption(candidate, found.evaluation_id), "primary"),
+  const again = href(`/carriers/${candidate.carrier_id}/evaluate`, { from: found.evaluation_id });
+  const actions = [
+    linkButton(found.state === "previewed" ? "Change the plan" : "New evaluation", again),
+    found.result && button("Adopt or decline", () => decideAdoption(candidate, found.evaluation_id), "primary"),
   ];
   const title = `Version ${candidate.number} against ${baseline.carrier_id === candidate.carrier_id ? "" : `${baseline.name}, `}version ${baseline.number}`;
   return page(
@@ -41,44 +44,37 @@ export async function evaluationPage(_, id) {
       actions,
     },
     demonstration && notice("warn", "Its answers were scripted, so it says nothing about any model."),
-    found.result ? result(found, await get(`${path}/outputs`)) : [progress(path, found), samples(found.plan)],
+    found.result ? result(found, await get(`${path}/outputs`)) : [calls(path, found), samples(found.plan)],
   );
 }
 
-function progress(path, found) {
-  const bar = h("progress", {
-    max: found.calls,
-    value: found.sent,
-    hidden: found.state !== "running",
-    "aria-label": "Calls sent",
-  });
-  const cancel = action("Stop", () => post(`${path}/cancel`).then(reload), "danger");
-  cancel.hidden = bar.hidden;
-  const watch = () =>
-    setTimeout(async () => {
-      if (!bar.isConnected) return;
-      const now = await get(path).catch(() => found);
-      bar.value = now.sent;
-      if (now.result) reload();
-      else watch();
-    }, 700);
-  const run = async () => {
-    bar.hidden = cancel.hidden = false;
-    watch();
-    await post(`${path}/run`, { confirm: true }).finally(() => (bar.hidden = cancel.hidden = true));
-    if (bar.isConnected) reload();
-  };
-  if (found.state === "running") watch();
+function calls(path, found) {
   return card(
     `${count(found.calls, "call")} to ${found.plan.model}`,
-    muted(
-      found.state === "running"
-        ? "It goes on if you leave this page."
-        : `Nothing has been sent. This plan lapses at ${when(found.lapses_at)}.`,
-    ),
-    bar,
-    row(found.state === "previewed" && action("Run the evaluation", run, "primary"), cancel),
+    {
+      previewed: () => unsent(path, found),
+      running: () => running(path, found),
+    }[found.state]?.() ??
+      muted(`It ended after ${count(found.sent, "call")}, with no verdict. `, plainly(found.detail)),
   );
+}
+
+function unsent(path, { lapses_at }) {
+  const hasBegun = async () => (await get(path)).state !== "previewed";
+  const run = () => start(`${path}/run`, { confirm: true }, hasBegun);
+  return [
+    muted(`Nothing has been sent. This plan lapses at ${when(lapses_at)}.`),
+    row(action("Run the evaluation", run, "primary")),
+  ];
+}
+
+function running(path, found) {
+  const stateOf = ({ state, answered, calls }) =>
+    state === "running" && { text: "Waiting for answers:", done: answered, total: calls };
+  return [
+    progress(stateOf(found), async () => stateOf(await get(path))),
+    row(action("Stop", () => write(`${path}/cancel`), "danger")),
+  ];
 }
 
 function samples(plan) {
@@ -115,7 +111,7 @@ function result({ plan, result, detail }, outputs) {
   );
   const { wins, losses, ties, errors, p_value, tokens } = result;
   return [
-    notice(tone, h("strong", headline), text, detail),
+    notice(tone, h("strong", headline), text, plainly(detail)),
     figures({
       Wins: wins,
       Losses: losses,

@@ -1,29 +1,52 @@
 // One Installation: its documents, its Releases and its history.
 
-import { download, get, patch, post, remove, withQuery } from "../core/api.js";
+import { download, get, withQuery, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { documentHref, go, href, reload } from "../core/navigation.js";
+import { href } from "../core/navigation.js";
+import { status } from "../core/status.js";
 import { capital, commaList, dotted, number, shortDigest, when } from "../core/words.js";
 import { badge, tag } from "../parts/badges.js";
 import { card, facts, figures, linkButton, muted, notice, page, timeline, withAside } from "../parts/blocks.js";
-import { action, ask, input, radios } from "../parts/forms.js";
+import { input, radios } from "../parts/fields.js";
+import { action, ask, button } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { PAGE, entries, pager, tabs } from "../parts/lists.js";
+import { consent, indexingState, leftOutNotice, signedBy } from "../parts/installed.js";
+import { progress, start } from "../parts/jobs.js";
+import { entries, tabs } from "../parts/lists.js";
+import { plainly } from "../parts/messages.js";
+import { pageTree } from "../parts/page-tree.js";
 import { toast } from "../parts/toast.js";
 
-export async function installationPage({ tab, offset = 0 }, asset) {
+const CONFIRMED = {
+  conflict: "despite a Release Conflict",
+  rollback: "to a lower version",
+  rebuild: "with its structure rebuilt",
+  recover: "recovered from a damaged Package",
+  name: "beside another of its name",
+  signer: "with another signer",
+};
+
+export async function installationPage({ tab }, asset) {
   const path = `/installations/${asset}`;
   const [found, past] = await Promise.all([get(path), get(`${path}/history`)]);
   const actions = [
-    action("Rename or tag", () => relabel(path, found)),
-    action([icon("download"), "Export"], () => exportPackage(path, found)),
-    action("Uninstall", () => uninstall(path, found), "danger"),
+    !found.pinned && button("Rename or tag", () => relabel(path, found)),
+    button([icon("download"), "Export"], () => exportPackage(path, found)),
+    !found.pinned && button("Uninstall", () => uninstall(path, found), "danger"),
     linkButton([icon("search"), "Search"], href("/", { asset: found.asset_id }), "primary"),
   ];
-  const lead = [`Version ${found.version}`, badge(found.state), found.tags.map(tag)];
+  const leftOut = Object.entries(found.release.left_out).map(([path, reason]) => ({ path, reason }));
+  const lead = [
+    `Version ${found.version}`,
+    badge(found.state),
+    found.pinned && tag("Pinned by the project"),
+    found.tags.map(tag),
+  ];
   return page(
     { title: found.name, back: ["Installations", "#/installations"], lead, actions },
     indexNotice(path, found),
+    found.available_version && !workOn(found) && updateNotice(path, found),
+    leftOutNotice("It was recovered from a damaged Package, without these", leftOut),
     figures({
       Documents: number(found.documents),
       Chunks: number(found.chunks),
@@ -33,34 +56,59 @@ export async function installationPage({ tab, offset = 0 }, asset) {
     tabs("tab", { "": "Documents", releases: `Releases (${past.releases.length})` }),
     tab === "releases"
       ? withAside(releases(path, found, past.releases), history(past.history))
-      : withAside(await documents(found, Number(offset)), about(found)),
+      : withAside(card(null, await pageTree(found)), about(found)),
   );
 }
 
-function indexNotice(path, { state, reason }) {
-  if (state === "ready") return null;
-  const reindex = action("Reindex", () => post(`${path}/reindex`).then(reload), "small");
-  return state === "degraded"
-    ? notice("warn", h("strong", "It can be searched, but its index is not complete"), capital(reason), reindex)
-    : notice(
-        "info",
-        "It can be searched by keyword while it is indexed. If that was cut short, Reindex resumes it.",
-        reindex,
+function workOn(found) {
+  if (found.is_indexing) return indexingState(found);
+  return found.is_updating && { text: "Fetching and checking the update." };
+}
+
+function indexNotice(path, found) {
+  if (workOn(found)) {
+    return card(
+      null,
+      progress(workOn(found), async () => workOn(await get(path))),
+    );
+  }
+  if (found.state === "ready") return null;
+  const hasNoEmbedder =
+    status.environment.OCTX_SAG_EMBED_LOCAL === "off" && found.reason?.includes("OCTX_SAG_EMBED_LOCAL");
+  const run = () => start(`${path}/reindex`, {}, async () => (await get(path)).is_indexing);
+  return notice(
+    "warn",
+    h("strong", "It can be searched, but its index is not complete"),
+    found.state === "degraded" ? `${capital(plainly(found.reason))}.` : "Indexing was cut short. Reindex resumes it.",
+    hasNoEmbedder && "Start the server without that setting, then reindex.",
+    action("Reindex", run, "small"),
+  );
+}
+
+function updateNotice(path, { available_version: version, pinned }) {
+  const title = h("strong", `Version ${version} is available`);
+  if (pinned) return notice("info", title, "Run `octx-sag update` in the project to take it.");
+  const update = (confirm) => start(`${path}/update`, { version, confirm }, async () => (await get(path)).is_indexing);
+  const run = () =>
+    update([]).catch((error) => {
+      if (!error.plan) throw error;
+      const { confirmations } = error.plan;
+      ask(
+        { title: `Update to ${version}?`, submit: "Update", run: () => update(confirmations.map(({ kind }) => kind)) },
+        confirmations.map(consent),
       );
+    });
+  return notice("info", title, action(`Update to ${version}`, run, "small"));
 }
 
-async function documents({ asset_id }, offset) {
-  const { documents, total } = await get(`/installations/${asset_id}/documents`, { offset, limit: PAGE });
-  const list = entries(documents, ({ title, path }) => ({ title, href: documentHref(asset_id, path), detail: path }));
-  return [list, pager({ next_offset: offset + PAGE < total ? offset + PAGE : null })];
-}
-
-function about({ asset_id, package_digest, release, local_name, embedding_model }) {
+function about({ asset_id, package_digest, release, local_name, embedding_model, signer, source }) {
   return card(
     "Release",
     facts({
       "Published as": local_name && release.name,
       Created: when(release.created_at),
+      Signer: signedBy(signer),
+      Source: source ?? "A file",
       Rules: release.rules,
       Embedder: embedding_model,
       "Derived from": release.derived_from && dotted(release.derived_from.asset_id, release.derived_from.version),
@@ -79,7 +127,7 @@ function releases(path, current, kept) {
         ? badge("ready", "Serving")
         : [
             linkButton("Compare", href(`${path}/diff`, { old: release.package_digest }), "small"),
-            action("Switch to this", () => switchTo(path, current, release), "small"),
+            !current.pinned && button("Switch to this", () => switchTo(path, current, release), "small"),
           ],
   }));
   return [
@@ -91,16 +139,16 @@ function releases(path, current, kept) {
 function history(switches) {
   const step = ({ action, version, at, confirmed }) => [
     `${capital(action)}${action === "installed" ? "" : " to"} ${version}`,
-    dotted(when(at), confirmed.length > 0 && `confirmed ${confirmed.join(", ")}`),
+    dotted(when(at), ...confirmed.map((kind) => CONFIRMED[kind])),
   ];
   return card("History", timeline(switches.toReversed().map(step)));
 }
 
 function switchTo(path, current, release) {
   const run = async () => {
-    await post(`${path}/rollback`, { to: release.package_digest });
+    const asked = { to: release.package_digest, expected_current: current.package_digest };
+    await start(`${path}/rollback`, asked, async () => (await get(path)).is_indexing);
     toast(`Switched to ${release.version}.`);
-    reload();
   };
   ask(
     { title: `Switch to ${release.version}?`, submit: "Switch", run },
@@ -109,16 +157,18 @@ function switchTo(path, current, release) {
 }
 
 function relabel(path, found) {
-  const run = ({ name, tags }) => {
+  const stateOf = ({ local_name, tags }) => ({
+    version: { local_name, tags },
+    values: { name: local_name ?? "", tags: tags.join(", ") },
+  });
+  const run = ({ name, tags }, { version }) => {
     const wanted = commaList(tags);
-    return patch(path, {
-      name,
-      add_tags: wanted,
-      remove_tags: found.tags.filter((each) => !wanted.includes(each)),
-    }).then(reload);
+    const remove_tags = version.tags.filter((each) => !wanted.includes(each));
+    return write(path, { name, add_tags: wanted, remove_tags, expected: version }, "PATCH");
   };
+  const edits = { opened: stateOf(found), latest: async () => stateOf(await get(path)) };
   ask(
-    { title: "Rename or tag", submit: "Save", run },
+    { title: "Rename or tag", submit: "Save", edits, run },
     input("Local name", "name", {
       value: found.local_name,
       placeholder: found.release.name,
@@ -128,14 +178,14 @@ function relabel(path, found) {
   );
 }
 
-function exportPackage(path, { release }) {
+function exportPackage(path, { release, package_digest }) {
   const run = async ({ form }) => {
-    const query = { derive: form !== "plain", documents_only: form === "documents" };
+    const query = { derive: form !== "plain", documents_only: form === "documents", expected_current: package_digest };
     const headers = await download(
       withQuery(`${path}/export`, query),
       `${release.name}-${query.derive ? "derived" : release.version}.octx`,
     );
-    JSON.parse(headers.get("Octx-Notes")).forEach(toast);
+    JSON.parse(headers.get("Octx-Notes")).forEach((note) => toast(plainly(note)));
   };
   ask(
     { title: "Export", submit: "Download", run },
@@ -152,11 +202,11 @@ function exportPackage(path, { release }) {
   );
 }
 
-function uninstall(path, { name }) {
+function uninstall(path, { name, package_digest }) {
   const run = async () => {
-    await remove(path);
-    toast(`Uninstalled ${name}.`);
-    go("#/installations");
+    const { stays } = await write(path, { expected_current: package_digest }, "DELETE");
+    toast([`Uninstalled ${name}.`, ...stays.map(plainly)].join(" "));
+    return "#/installations";
   };
   ask(
     { title: `Uninstall ${name}?`, submit: "Uninstall", danger: true, run },

@@ -1,38 +1,38 @@
 // One knowledge item, at one of its revisions, with the evidence for it.
 
-import { get, post } from "../core/api.js";
+import { get, post, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { go, href, reload } from "../core/navigation.js";
-import { capital, commaList, count, dotted, shortId, spaced, when } from "../core/words.js";
+import { href } from "../core/navigation.js";
+import { capital, count, dotted, shortId, spaced, when } from "../core/words.js";
 import { badge, tag } from "../parts/badges.js";
-import { card, facts, lazyFold, link, muted, notice, page, row, timeline, withAside } from "../parts/blocks.js";
+import { card, facts, link, linkButton, muted, notice, page, row, timeline, withAside } from "../parts/blocks.js";
 import { diff } from "../parts/code.js";
-import { contentField, editedContent } from "../parts/content-editor.js";
-import { action, ask, choice, input, reasonField } from "../parts/forms.js";
-import { entries } from "../parts/lists.js";
-import { markdown, withoutTitle } from "../parts/markdown.js";
+import { reasonField } from "../parts/fields.js";
+import { action, ask, button } from "../parts/forms.js";
+import { entries, filterSelect, filters } from "../parts/lists.js";
 import { quotes, sourceWarning } from "../parts/passages.js";
+import { markdown, withoutTitle } from "../parts/prose.js";
 import { toast } from "../parts/toast.js";
+import { relabel } from "./item-editor.js";
+import { staleNotice } from "./item-stale.js";
 
 export async function itemPage(query, id) {
   const path = `/knowledge/${id}`;
   const [item, history, relations] = await Promise.all([get(path), get(`${path}/history`), get(`${path}/relations`)]);
   const revision = history.revisions[query.revision - 1] ?? item.head;
   const isHead = revision.number === item.revision;
-  const [text, source] = await Promise.all([
-    post("/studio/content/text", { content: revision.content }),
+  const [text, source, changes] = await Promise.all([
+    post("/studio/content/page", { content: revision.content }),
     revision.grounding.analysis && get(`${path}/source`, { revision: revision.number }),
+    history.revisions.length > 1 && comparison(path, revision, history, Number(query.against)),
   ]);
-  const changes =
-    revision.number > 1 &&
-    lazyFold(`Changes from revision ${revision.number - 1}`, async () =>
-      diff((await get(`${path}/diff`, { new: revision.number })).text),
-    );
   const actions = [
-    action("Topic and tags", () => relabel(path, item)),
-    action("Edit", () => edit(path, item, text.yaml)),
-    revision.status !== "discarded" && action("Discard", () => decide(path, item, revision, "discard"), "danger"),
-    revision.status !== "retained" && action("Retain", () => decide(path, item, revision, "retain"), "primary"),
+    button("Topic and tags", () => relabel(item)),
+    linkButton("Edit", href(`${path}/edit`, { from: !isHead && revision.number })),
+    revision.status === "discarded"
+      ? undoDiscard(item, revision, "Undo the discard")
+      : button("Discard", () => decide(item, revision, history, "discard"), "danger"),
+    revision.status !== "retained" && button("Retain", () => decide(item, revision, history, "retain"), "primary"),
   ];
   const lead = [
     badge(revision.status),
@@ -41,15 +41,35 @@ export async function itemPage(query, id) {
   ];
   return page(
     { title: revision.content.title, back: ["Knowledge", "#/knowledge"], lead, actions },
-    !isHead && notice("info", h("p", "This is an earlier revision. ", link("Go to the newest", `#${path}`), ".")),
-    isHead && source?.stale_entity_ids.length > 0 && staleNotice(path, item),
+    !isHead &&
+      notice("info", h("p", `The item is at revision ${item.revision}, not this one. `, link("Go there", `#${path}`))),
+    isHead && source && (await staleNotice(item, source)),
     withAside(
       [
-        card(null, withoutTitle(await markdown(text.markdown), revision.content.title), changes),
+        card(null, withoutTitle(await markdown(text.markdown), revision.content.title)),
+        changes,
         source && evidence(revision, source),
       ],
       [source && entities(source), related(item, relations), revisions(path, history), about(item, revision, history)],
     ),
+  );
+}
+
+async function comparison(path, { number, parent_id }, history, asked) {
+  const others = history.revisions.filter((each) => each.number !== number);
+  const parent = others.find((each) => each.revision_id === parent_id);
+  const against = (others.find((each) => each.number === asked) ?? parent ?? others[0]).number;
+  const [older, newer] = [Math.min(against, number), Math.max(against, number)];
+  const { text } = await get(`${path}/diff`, { old: older, new: newer });
+  const options = others.map((each) => [each.number, `Compare with revision ${each.number}`]);
+  return card(
+    null,
+    h(
+      "div.row.apart",
+      h("h2", `Changes from revision ${older} to ${newer}`),
+      others.length > 1 && filters(filterSelect("against", "Compare with", options, against)),
+    ),
+    diff(text),
   );
 }
 
@@ -117,59 +137,31 @@ function about({ knowledge_id }, { grounding: { provenance } }, { reuses }) {
   );
 }
 
-function staleNotice(path, item) {
-  const apply = () => post(`${path}/apply-correction`, { expected_version: item.version }).then(reload);
-  return notice(
-    "warn",
-    h("strong", "An entity that it names has been corrected"),
-    "Applying the correction makes a new revision for you to review.",
-    action("Apply the correction", apply, "small"),
-  );
-}
-
-function decide(path, item, { number }, verdict) {
+function decide(item, revision, history, verdict) {
+  const { number } = revision;
   const run = async ({ reason }) => {
-    await post(`${path}/decisions`, { verdict, revision: number, expected_version: item.version, reason });
-    toast(`${capital(verdict)}ed revision ${number}.`);
-    reload();
+    const body = { verdict, revision: number, expected_version: item.version, reason };
+    const decided = await write(`/knowledge/${item.knowledge_id}/decisions`, body);
+    toast(`${capital(verdict)}ed revision ${number}.`, verdict === "discard" && undoDiscard(decided, revision, "Undo"));
   };
   ask(
     { title: `${capital(verdict)} revision ${number}`, submit: capital(verdict), danger: verdict === "discard", run },
+    verdict === "discard" && muted(effectOfDiscarding(item, revision, history), " You can undo this."),
     reasonField(),
   );
 }
 
-function edit(path, item, yaml) {
-  const run = async (values) => {
-    const content = await editedContent(values);
-    const saved = await post(`${path}/revisions`, {
-      content,
-      expected_version: item.version,
-      reason: values.reason,
-      retain: Boolean(values.retain),
-    });
-    toast(saved.revision === item.revision ? "The content is the same." : `Saved revision ${saved.revision}.`);
-    go(`#${path}`);
-  };
-  ask(
-    { title: "Edit", wide: true, submit: "Save as a new revision", run },
-    contentField(yaml),
-    reasonField(),
-    choice("Retain the new revision", "retain", {
-      hint: "Otherwise it is a candidate: a revision inherits no decision.",
-    }),
-  );
+function effectOfDiscarding(item, { number, status }, history) {
+  if (number !== item.revision) return `The item stays at revision ${item.revision}.`;
+  const retained = history.revisions.findLast((each) => each.number < number && each.status === "retained");
+  if (status === "candidate" && retained) return `Revision ${retained.number} is retained, and stays in use.`;
+  return "The whole item goes out of use: assistants and new carrier versions do not get it.";
 }
 
-function relabel(path, item) {
-  const run = ({ topic, tags }) => {
-    // A tag may hold a comma itself, so a list that was not touched is not split.
-    const change = tags === item.tags.join(", ") ? {} : { add: commaList(tags), remove: item.tags };
-    return post(`${path}/labels`, { expected_version: item.version, topic, ...change }).then(reload);
+function undoDiscard({ knowledge_id, version }, { number }, label) {
+  const run = async () => {
+    await write(`/knowledge/${knowledge_id}/undo`, { expected_version: version, revision: number });
+    return href(`/knowledge/${knowledge_id}`, { revision: number });
   };
-  ask(
-    { title: "Topic and tags", submit: "Save", run },
-    input("Topic", "topic", { value: item.topic }),
-    input("Tags", "tags", { value: item.tags.join(", "), hint: "Separated by commas. A slash nests them." }),
-  );
+  return action(label, run);
 }

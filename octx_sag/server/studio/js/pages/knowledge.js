@@ -1,38 +1,31 @@
-// List and filter the knowledge items, and write a new one.
+// List and filter the knowledge items.
 
-import { get, post } from "../core/api.js";
-import { go } from "../core/navigation.js";
-import { capital, commaList, spaced } from "../core/words.js";
-import { badge, tag } from "../parts/badges.js";
+import { get } from "../core/api.js";
+import { href } from "../core/navigation.js";
+import { capital, spaced } from "../core/words.js";
+import { tag } from "../parts/badges.js";
 import { empty, linkButton, page } from "../parts/blocks.js";
-import { contentField, editedContent } from "../parts/content-editor.js";
-import { action, ask, choice, input, select } from "../parts/forms.js";
+import { contentSchema, kindsOf } from "../parts/content-editor.js";
+import { select } from "../parts/fields.js";
+import { ask, button } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { entries, filterSelect, filters, pager, searchBox, tabs } from "../parts/lists.js";
+import { entries, filterSelect, filters, labelOptions, pager, searchBox, tabs } from "../parts/lists.js";
+import { itemBadges } from "../parts/shared-entries.js";
 
-const KINDS = [
-  "concept",
-  "procedure",
-  "comparison",
-  "mechanism",
-  "structure",
-  "claim_evidence",
-  "question",
-  "decision",
-  "event",
-  "expression",
-  "statements",
+const FRESHNESS = [
+  ["", "Stale or not"],
+  ["true", "Stale only"],
 ];
 
 export async function knowledgePage(query) {
   const [found, topics, tags] = await Promise.all([get("/knowledge", query), get("/topics"), get("/tags")]);
-  const named = (all, labels) => [["", all], ...labels.map(({ name }) => [name, name])];
   const list = entries(found.items, (item) => ({
     title: item.title,
     href: `#/knowledge/${item.knowledge_id}`,
     detail: item.summary,
-    aside: [item.topic && tag(item.topic), badge(item.status)],
+    aside: [item.topic && tag(item.topic), itemBadges(item)],
   }));
+  const { topic, tag: tagged } = query;
   const isFiltered = Object.values(query).some(Boolean);
   const nothing = isFiltered
     ? empty("search", "No item matches", "Try other words, or drop a filter.", linkButton("Show all", "#/knowledge"))
@@ -46,14 +39,20 @@ export async function knowledgePage(query) {
     {
       title: "Knowledge",
       lead: "Your own items. Each change is a new revision, and none is lost.",
-      actions: action([icon("plus"), "New item"], chooseKind),
+      actions: [
+        list &&
+          (topic || tagged) &&
+          linkButton("Make a carrier of these", href("/carriers/new", { topic, tag: tagged })),
+        button([icon("plus"), "New item"], chooseKind),
+      ],
     },
     (list || isFiltered) && [
       tabs("status", { "": "All", candidate: "Candidates", retained: "Retained", discarded: "Discarded" }),
       filters(
         searchBox("Search your knowledge"),
-        filterSelect("topic", "Topic", named("Any topic", topics)),
-        filterSelect("tag", "Tag", named("Any tag", tags)),
+        filterSelect("topic", "Topic", labelOptions("Any topic", topics)),
+        filterSelect("tag", "Tag", labelOptions("Any tag", tags)),
+        filterSelect("stale", "Stale", FRESHNESS),
       ),
     ],
     list ?? nothing,
@@ -61,33 +60,8 @@ export async function knowledgePage(query) {
   );
 }
 
-function chooseKind() {
-  const run = async ({ kind }) => write((await get("/studio/content/blank", { kind })).yaml);
-  ask(
-    { title: "New item", submit: "Continue", run },
-    select(
-      "Kind",
-      "kind",
-      KINDS.map((kind) => [kind, capital(spaced(kind))]),
-    ),
-  );
-}
-
-function write(yaml) {
-  const run = async (values) => {
-    const labels = { topic: values.topic || null, tags: commaList(values.tags) };
-    const item = await post("/knowledge", {
-      content: await editedContent(values),
-      retain: Boolean(values.retain),
-      ...labels,
-    });
-    go(`#/knowledge/${item.knowledge_id}`);
-  };
-  ask(
-    { title: "Write the item", wide: true, submit: "Save", run },
-    contentField(yaml),
-    input("Topic (optional)", "topic"),
-    input("Tags (optional)", "tags", { hint: "Separated by commas." }),
-    choice("Retain it", "retain", { checked: true }),
-  );
+async function chooseKind() {
+  const kinds = kindsOf(await contentSchema()).map((kind) => [kind, capital(spaced(kind))]);
+  const run = async ({ kind }) => href("/knowledge/new", { kind });
+  ask({ title: "New item", submit: "Continue", run }, select("Kind", "kind", kinds));
 }

@@ -1,12 +1,13 @@
 // One library object: its members, and the knowledge about them.
 
-import { get, patch, post } from "../core/api.js";
-import { href, reload } from "../core/navigation.js";
+import { get, write } from "../core/api.js";
+import { href } from "../core/navigation.js";
 import { capital, count, dotted, shortId, when } from "../core/words.js";
 import { badge, tag } from "../parts/badges.js";
 import { card, linkButton, muted, page, timeline, withAside } from "../parts/blocks.js";
 import { boundItemEntry } from "../parts/shared-entries.js";
-import { action, ask, input, reasonField, textarea } from "../parts/forms.js";
+import { input, reasonField, textarea } from "../parts/fields.js";
+import { ask, button } from "../parts/forms.js";
 import { entries, pager } from "../parts/lists.js";
 
 export async function libraryObjectPage(_, id) {
@@ -14,7 +15,7 @@ export async function libraryObjectPage(_, id) {
   const [found, history] = await Promise.all([get(path), get(`${path}/history`)]);
   const { head } = found;
   const actions = [
-    action("Rename or describe", () => describe(path, head)),
+    button("Rename or describe", () => describe(path, head)),
     found.selection.length > 0 && linkButton("Make a carrier", href("/carriers/new", { object: id }), "primary"),
   ];
   const step = ({ revision, label, members, actor, created_at, reason }) => [
@@ -28,7 +29,7 @@ export async function libraryObjectPage(_, id) {
       [
         card(
           "Members",
-          entries(found.members, (member) => memberEntry(path, head, member)) ??
+          entries(found.members, (member) => memberEntry(head, member)) ??
             muted("It has none left. Its history stays."),
         ),
         card(
@@ -42,44 +43,51 @@ export async function libraryObjectPage(_, id) {
   );
 }
 
-function memberEntry(path, head, { entity_id, entry, state, rationale }) {
-  const title = entry?.entity.label ?? `Entity ${shortId(entity_id)}`;
-  const change = (name, options, text) => {
-    const run = ({ reason }) =>
-      post(`${path}/members/${entity_id}/${name}`, { expected_version: head.revision, reason }).then(reload);
-    ask({ ...options, run }, muted(text), reasonField());
-  };
-  const confirm = () =>
-    change(
-      "confirm",
-      { title: `Is ${title} still ${head.label}?`, submit: "Confirm" },
-      "It was corrected after it was linked.",
-    );
-  const unlink = () =>
-    change(
-      "unlink",
-      { title: `Unlink ${title}?`, submit: "Unlink", danger: true },
-      "The entity and its knowledge stay. Linking it again takes a new review.",
-    );
+function memberEntry(head, { entity_id, entry, state, rationale }) {
+  const member = { entity_id, label: entry?.entity.label ?? `Entity ${shortId(entity_id)}` };
   return {
-    title,
+    title: member.label,
     href: entry && `#/library/entities/${entity_id}`,
     detail: dotted(entry?.source_name, rationale),
     aside: [
       state !== "current" && badge(state),
-      state === "corrected" && action("Confirm", confirm, "small"),
-      action("Unlink", unlink, "small"),
+      state === "corrected" && button("Confirm", () => confirmMember(head, member), "small"),
+      button("Unlink", () => unlinkMember(head, member), "small"),
     ],
   };
 }
 
-function describe(path, head) {
+const changeMember =
+  (head, { entity_id }, change) =>
+  ({ reason }) =>
+    write(`/library/${head.object_id}/members/${entity_id}/${change}`, { expected_version: head.revision, reason });
+
+export function confirmMember(head, entity) {
   ask(
-    {
-      title: "Rename or describe",
-      submit: "Save",
-      run: (values) => patch(path, { ...values, expected_version: head.revision }).then(reload),
-    },
+    { title: `Is ${entity.label} still ${head.label}?`, submit: "Confirm", run: changeMember(head, entity, "confirm") },
+    muted("It was corrected after it was linked."),
+    reasonField(),
+  );
+}
+
+function unlinkMember(head, entity) {
+  ask(
+    { title: `Unlink ${entity.label}?`, submit: "Unlink", danger: true, run: changeMember(head, entity, "unlink") },
+    muted("The entity and its knowledge stay. Linking it again takes a new review."),
+    reasonField(),
+  );
+}
+
+function describe(path, head) {
+  const stateOf = ({ revision, label, description, members }) => ({
+    version: revision,
+    values: { label, description },
+    context: { members: members.length },
+  });
+  const edits = { opened: stateOf(head), latest: async () => stateOf((await get(path)).head) };
+  const run = (values, { version }) => write(path, { ...values, expected_version: version }, "PATCH");
+  ask(
+    { title: "Rename or describe", submit: "Save", edits, run },
     input("Name", "label", { value: head.label, required: true, hint: "Published Packages call the entity this." }),
     textarea("Description", "description", { value: head.description }),
     reasonField(),

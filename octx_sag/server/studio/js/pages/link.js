@@ -1,14 +1,17 @@
 // Two entities side by side: before a review, and through each state of one.
 
-import { get, post } from "../core/api.js";
+import { get, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { href, reload } from "../core/navigation.js";
+import { href } from "../core/navigation.js";
 import { status } from "../core/status.js";
-import { capital, dotted, shortId, when } from "../core/words.js";
+import { capital, dotted, when } from "../core/words.js";
 import { badge, stateLabel, tag } from "../parts/badges.js";
 import { card, facts, fold, link, linkButton, muted, notice, page, row, timeline, withAside } from "../parts/blocks.js";
 import { snippet } from "../parts/code.js";
-import { action, ask, form, input, reasonField } from "../parts/forms.js";
+import { choice, input, reasonField } from "../parts/fields.js";
+import { action, ask, button, form } from "../parts/forms.js";
+import { progress, start } from "../parts/jobs.js";
+import { plainly } from "../parts/messages.js";
 import { asPrompt, handInAnswer } from "../parts/model-request.js";
 import { excerpt } from "../parts/passages.js";
 
@@ -21,16 +24,17 @@ const header = ({ left, right }, lead) => ({
 export async function linkPreviewPage({ left, right }) {
   const preview = await get("/links/preview", { left, right });
   const run = async () => {
-    const review = await post("/links", {
+    const review = await write("/links", {
       left,
       right,
       expected_digest: preview.digest,
       confirm: Boolean(preview.retry_of),
     });
-    location.replace(`#/links/${review.review_id}`);
+    return `#/links/${review.review_id}`;
   };
   return page(
     header(preview),
+    contradictions(preview),
     sides(preview),
     card(
       "Start a review",
@@ -40,10 +44,7 @@ export async function linkPreviewPage({ left, right }) {
           "This pins both sides as they are now. Next a model gives its suggestion, and then you decide. Nothing is sent yet.",
         ),
         preview.retry_of &&
-          notice(
-            "warn",
-            `The review ${shortId(preview.retry_of)} already spent a call on this pair. A new review needs a new one.`,
-          ),
+          notice("warn", `An earlier review already spent a call on this pair. A new review needs a new one.`),
         fold("What the model will see", snippet(asPrompt(preview.request))),
       ),
     ),
@@ -52,14 +53,23 @@ export async function linkPreviewPage({ left, right }) {
 
 export async function linkPage(_, id) {
   const review = await get(`/links/${id}`);
+  const isUndecided = ["prepared", "running", "awaiting_review"].includes(review.state);
   const steps = review.journal
     .toReversed()
-    .map(({ state, actor, at, note }) => [stateLabel(state), dotted(actor, when(at)), note]);
+    .map(({ state, actor, at, note }) => [stateLabel(state), dotted(actor, when(at)), plainly(note)]);
   return page(
-    header(review, badge(review.state)),
+    header(review, badge(review.unlinked ? "unlinked" : review.state)),
+    isUndecided && contradictions(review),
     sides(review),
     withAside([suggestion(review), nextStep(review)], card("Journal", timeline(steps))),
   );
+}
+
+function contradictions({ contradicts }) {
+  const line = ({ review_id, left, right, reason }) =>
+    h("p", link(`${left} and ${right}`, `#/links/${review_id}`), reason && `: ${reason}`);
+  const title = h("strong", "Linking them would join entities that you decided to keep apart");
+  return contradicts.length > 0 && notice("warn", title, contradicts.map(line));
 }
 
 const sides = ({ left, right }) => h("div.halves.level", side(left), side(right));
@@ -94,30 +104,32 @@ function suggestion({ suggestion }) {
 
 function nextStep(review) {
   const path = `/links/${review.review_id}`;
-  const step = (label, name, style) => action(label, () => post(`${path}/${name}`).then(reload), style);
+  const step = (label, name, style) => action(label, () => write(`${path}/${name}`), style);
+  const hasBegun = async () => (await get(path)).state !== "prepared";
+  if (review.state === "running") {
+    const waiting = { text: "The model has been asked, and has not answered yet." };
+    const read = async () => (await get(path)).state === "running" && waiting;
+    return card("Next step", progress(waiting, read), row(step("Give up", "terminate", "danger")));
+  }
   const again = linkButton(
     "Compare them again",
     href("/links/new", { left: review.left.entity.entity_id, right: review.right.entity.entity_id }),
   );
-  const handIn = action("Use your own assistant", () => handInAnswer(path));
-  const reject = action("Keep them apart", () => rejectLink(path));
+  if (review.unlinked) return card("Next step", muted("They were linked, and have been unlinked since."), row(again));
+  const handIn = button("Use your own assistant", () => handInAnswer(path));
+  const reject = button("Keep them apart", () => rejectLink(path));
   const [text, ...actions] = {
     prepared: [
       status.model
         ? `Get a suggestion: one call to ${status.model}, or an answer that you paste in.`
         : "Get a suggestion. No model is configured, so put the request to your own assistant.",
-      status.model && step("Ask the model", "run", "primary"),
+      status.model && action("Ask the model", () => start(`${path}/run`, {}, hasBegun), "primary"),
       handIn,
       step("Cancel the review", "cancel"),
     ],
-    running: [
-      "The model has been asked. Its request is never sent twice.",
-      step("Check again", "resume", "primary"),
-      step("Give up", "terminate", "danger"),
-    ],
     awaiting_review: [
       "The suggestion is advice, and stays on record whatever you decide.",
-      action("Link them", () => acceptLink(path, review), "primary"),
+      button("Link them", () => acceptLink(path, review), "primary"),
       reject,
     ],
     execution_failed: [
@@ -146,15 +158,20 @@ function nextStep(review) {
   return card("Next step", muted(text), row(actions));
 }
 
-function acceptLink(path, { left, right, suggestion }) {
+function acceptLink(path, review) {
+  const { left, right, suggestion, contradicts } = review;
+  const run = ({ overrule, ...values }) =>
+    write(`${path}/accept`, { ...values, confirm: true, overrule_rejections: Boolean(overrule) });
   ask(
     {
       title: "Link them as one object",
       submit: "Link",
-      run: (values) => post(`${path}/accept`, { ...values, confirm: true }).then(reload),
+      run,
     },
     suggestion.verdict !== "same_object" &&
       notice("warn", `This overrules the suggestion: ${stateLabel(suggestion.verdict).toLowerCase()}.`),
+    contradictions(review),
+    contradicts.length > 0 && choice("Overrule that decision", "overrule", { required: true }),
     reasonField(true),
     input("Name in the library", "label", { value: (left.owner ?? right.owner ?? left.entity).label, required: true }),
   );
@@ -162,7 +179,7 @@ function acceptLink(path, { left, right, suggestion }) {
 
 function rejectLink(path) {
   ask(
-    { title: "Keep them apart", submit: "Keep apart", run: (values) => post(`${path}/reject`, values).then(reload) },
+    { title: "Keep them apart", submit: "Keep apart", run: (values) => write(`${path}/reject`, values) },
     muted("This exact pair will not be offered again."),
     reasonField(true),
   );

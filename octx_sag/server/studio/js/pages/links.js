@@ -7,11 +7,11 @@ import { empty, linkButton, page } from "../parts/blocks.js";
 import { pairEntry } from "../parts/shared-entries.js";
 import { entries, pager, tabs } from "../parts/lists.js";
 
-const reviewEntry = ({ review_id, left, right, state, journal }) => ({
+const reviewEntry = ({ review_id, left, right, state, unlinked, journal }) => ({
   title: `${left.entity.label} and ${right.entity.label}`,
   href: `#/links/${review_id}`,
   detail: dotted(`${left.source_name} and ${right.source_name}`, when(journal.at(-1).at)),
-  aside: badge(state),
+  aside: badge(unlinked ? "unlinked" : state),
 });
 
 export async function linksPage({ tab, offset }) {

@@ -1,14 +1,15 @@
 // See every file that would leave, then publish.
 
-import { get, post } from "../core/api.js";
+import { get, post, write } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { go } from "../core/navigation.js";
+import { href } from "../core/navigation.js";
 import { capital, size, spaced } from "../core/words.js";
-import { card, facts, fold, lazyFold, muted, notice, page, withAside } from "../parts/blocks.js";
+import { card, facts, fold, lazyFold, linkButton, muted, notice, page, row, withAside } from "../parts/blocks.js";
 import { snippet } from "../parts/code.js";
 import { failure } from "../parts/failure.js";
 import { form } from "../parts/forms.js";
 import { filterSelect, filters } from "../parts/lists.js";
+import { plainly } from "../parts/messages.js";
 import { toast } from "../parts/toast.js";
 
 const BUMPS = [
@@ -16,6 +17,8 @@ const BUMPS = [
   ["patch", "Patch: small corrections"],
   ["major", "Major: it breaks with the past"],
 ];
+// For a saved version that is older than the one that was published last.
+const BUMPS_BACK = ["minor", "patch", "major"].map((bump) => [bump, `${capital(bump)}: back to older content`]);
 const RULES = [
   ["", "The server's default rules"],
   ["core", "The core rules"],
@@ -37,17 +40,20 @@ export async function publishPage(query, id) {
     lead: `Carrier version ${carrier.number}`,
   };
   const preview = await post(`${path}/releases/preview`, plan).catch((error) => error);
-  if (preview instanceof Error) return page(header, failure(preview));
+  if (preview instanceof Error) {
+    const otherRules = query.rules && filters(filterSelect("rules", "Rule set", RULES));
+    return page(header, failure(preview), row(linkButton("Preview a new version", `#${path}/edit`), otherRules));
+  }
 
   const run = async () => {
-    const published = await post(`${path}/releases`, { ...plan, expected: preview.token });
+    const published = await write(`${path}/releases`, { ...plan, expected: preview.token });
     toast(`Published ${published.name} ${published.version}. It is ready to download.`);
-    go(`#${path}`);
+    return `#${path}`;
   };
   const release = preview.created
     ? card(
         `Release ${preview.version}`,
-        hasReleases && filters(filterSelect("bump", "Kind of change", BUMPS)),
+        hasReleases && filters(filterSelect("bump", "Kind of change", preview.superseded_by ? BUMPS_BACK : BUMPS)),
         form(
           { submit: `Publish ${preview.version}`, run },
           muted("A Release cannot be changed afterwards. It stays in this home until you hand its file to someone."),
@@ -55,11 +61,13 @@ export async function publishPage(query, id) {
       )
     : card(
         `Release ${preview.version}`,
-        muted("This content is published already. Download it from the carrier's page."),
+        muted("This content is published already."),
+        linkButton("Go to its Release", href(path, { number: carrier.number })),
       );
   return page(
     header,
-    preview.notes.map((note) => notice("warn", note)),
+    preview.notes.map((note) => notice("warn", plainly(note))),
+    preview.superseded_by && row(linkButton("Go to the newest version", `#${path}`)),
     withAside(files(preview), [release, structure(preview)]),
   );
 }
@@ -80,7 +88,7 @@ function files(preview) {
 
 function structure({ structure, structure_left_out }) {
   const rules = filters(filterSelect("rules", "Rule set", RULES));
-  if (!structure) return card("Structure", muted(`It is left out. ${capital(structure_left_out)}`), rules);
+  if (!structure) return card("Structure", muted(`It is left out. ${capital(plainly(structure_left_out))}`), rules);
   const counts = Object.entries(structure).map(([name, records]) => [capital(spaced(name)), records.length]);
   return card(
     "Structure",

@@ -2,9 +2,11 @@
 
 import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { token } from "../core/session.js";
 import { card, coded, lazyFold, muted, page, table } from "../parts/blocks.js";
 import { snippet } from "../parts/code.js";
 
+const DEEPEST = 2;
 const TONES = { get: "info", post: "good", patch: "warn", delete: "bad" };
 
 export async function referencePage() {
@@ -22,10 +24,15 @@ export async function referencePage() {
       title: "API",
       lead: h("p", "Everything that the Studio does. The OpenAPI schema is at ", h("code", "/openapi.json"), "."),
     },
-    snippet(`curl -H "Authorization: Bearer $OCTX_SAG_TOKEN" "${location.origin}/api/search?q=deploys&k=3"`),
+    snippet(curl(token()), curl("•".repeat(16))),
+    muted("Copy puts this server's token in place of the dots. It opens everything, so keep it to yourself."),
     [...Map.groupBy(operations, (each) => each.tags[0])].map(([tag, group]) => card(tag, group.map(entry))),
   );
 }
+
+const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+const curl = (bearer) =>
+  `curl -H ${quoted(`Authorization: Bearer ${bearer}`)} ${quoted(`${location.origin}/api/search?q=deploys&k=3`)}`;
 
 function details({ description, parameters = [], requestBody, responses }, resolve) {
   const [type, body] = Object.entries(requestBody?.content ?? {})[0] ?? [];
@@ -36,18 +43,23 @@ function details({ description, parameters = [], requestBody, responses }, resol
     fieldTable("Parameter", named),
     body && [
       muted(`The body is ${type}. `, coded(resolve(body.schema).description)),
-      fieldTable("Body", fields(resolve(body.schema))),
+      fieldTable("Body", fields(body.schema, resolve)),
     ],
-    fieldTable("Answer", fields(resolve(answer)), false),
+    fieldTable("Answer", fields(answer, resolve), false),
   ];
 }
 
-const fields = (schema) =>
-  Object.entries(schema?.properties ?? {}).map(([name, each]) => ({
-    ...each,
-    name,
-    required: schema.required?.includes(name),
-  }));
+/** The fields of an object, or of a list's entries, each followed by its own. */
+function fields(schema, resolve, prefix = "", depth = 0) {
+  const given = schema?.anyOf?.find((each) => each.type !== "null") ?? schema;
+  if (given?.items) return fields(given.items, resolve, prefix && `${prefix}[]`, depth);
+  const { properties = {}, required = [] } = resolve(given) ?? {};
+  return Object.entries(properties).flatMap(([key, each]) => {
+    const name = prefix ? `${prefix}.${key}` : key;
+    const inner = depth < DEEPEST ? fields(each, resolve, name, depth + 1) : [];
+    return [{ ...each, name, required: required.includes(key) }, ...inner];
+  });
+}
 
 function fieldTable(heading, listed, isInput = true) {
   const note = (each) =>

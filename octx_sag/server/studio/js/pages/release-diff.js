@@ -48,17 +48,15 @@ export async function releaseDiffPage(query, asset) {
 }
 
 function documents(path, pair, byKind) {
-  const oldPaths = new Map(byKind.moved.map((each) => [each.path, each.old_path]));
-  const all = Object.entries(byKind).flatMap(([kind, listed]) => listed.map((each) => ({ kind, file: each.path })));
-  const folds = all.slice(0, SHOWN).map(({ kind, file }) => {
-    const load = async () =>
-      diff((await get(`${path}/diff/${encodeURIComponent(file)}`, { ...pair, old_path: oldPaths.get(file) })).diff);
-    return lazyFold([badge(kind), " ", kind === "moved" && `${oldPaths.get(file)} → `, file], load);
+  const all = Object.entries(byKind).flatMap(([kind, listed]) =>
+    listed.map((each) => ({ ...each, kinds: each.edited ? ["edited", kind] : [kind] })),
+  );
+  const folds = all.slice(0, SHOWN).map(({ kinds, document_id, path: file, old_path }) => {
+    const load = async () => diff((await get(`${path}/diff/${document_id}`, pair)).diff);
+    return lazyFold([kinds.map((kind) => [badge(kind), " "]), old_path && `${old_path} → `, file], load);
   });
   if (folds.length <= 5) for (const each of folds) each.open = true;
-  const rest =
-    all.length > SHOWN &&
-    muted(`And ${number(all.length - SHOWN)} more. Export both Releases, and octx diff lists them all.`);
+  const rest = all.length > SHOWN && muted(`And ${number(all.length - SHOWN)} more.`);
   return card("Documents", folds.length ? folds : muted("No document differs."), rest);
 }
 

@@ -1,14 +1,14 @@
 // Search what is installed.
 
-import { get } from "../core/api.js";
+import { get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { documentHref, hereWith } from "../core/navigation.js";
 import { count, dotted } from "../core/words.js";
 import { badge } from "../parts/badges.js";
 import { card, empty, link, linkButton, notice, page, row } from "../parts/blocks.js";
 import { entries, filterSelect, filters, searchBox } from "../parts/lists.js";
-import { markdowns, withoutTitle } from "../parts/markdown.js";
-import { packageLink } from "../parts/package-links.js";
+import { plainly } from "../parts/messages.js";
+import { prose, withoutTitle } from "../parts/prose.js";
 import { ownHeading, routeMap } from "../parts/route-map.js";
 import { installationEntry } from "./installations.js";
 
@@ -48,23 +48,32 @@ function welcome() {
   );
 }
 
-async function results({ query, results: hits, notes = [] }, k, asset) {
-  const warnings = notes.map((note) => notice("warn", note));
+async function results({ query, results: hits, weak, notes = [] }, k, asset) {
+  const warnings = notes.map((note) => notice("warn", plainly(note)));
   if (!hits.length) {
     const wider = asset && linkButton("Search all Installations", hereWith({ asset: "" }));
-    return [warnings, empty("search", "Nothing matches", "Try other words, or fewer of them.", wider)];
+    return [
+      warnings,
+      empty("search", "Nothing matches", "The installed pages do not seem to cover this. Try other words.", wider),
+    ];
   }
-  const resolve = (target, index) => packageLink(hits[index].asset_id, hits[index].path, target);
-  const texts = await markdowns(
-    hits.map((hit) => hit.text),
-    resolve,
-  );
+  const passages = hits.map(({ asset_id, package_digest, path, start_line, end_line, text }) => ({
+    asset_id,
+    package_digest,
+    path,
+    start_line,
+    end_line,
+    text,
+  }));
+  const trees = await post("/studio/passages", passages);
+  const texts = await Promise.all(trees.map((tree, index) => prose(tree, hits[index].asset_id)));
   const cards = hits.map((hit, index) => hitCard(hit, index, highlighted(texts[index], [query, ...hit.via])));
   const map = routeMap(query, hits.slice(0, PICTURED), (index) => cards[index].focus());
   const more =
     hits.length === k && k < 100 && h("a.button", { id: "more", href: hereWith({ k: k + 10 }) }, "More results");
   return [
     warnings,
+    weak && notice("warn", h("strong", "Only weak matches"), "These come nearest, and may not answer the question."),
     h("p.unseen", { role: "status" }, count(hits.length, "result")),
     map && card(null, map),
     h("div.stack", cards),
@@ -72,8 +81,9 @@ async function results({ query, results: hits, notes = [] }, k, asset) {
   ];
 }
 
-function hitCard(hit, index, prose) {
+function hitCard(hit, index, text) {
   const title = hit.heading || hit.title;
+  const passage = { line: hit.start_line, end: hit.end_line };
   const place = dotted(
     `${hit.name} ${hit.version}`,
     !title.startsWith(hit.title) && hit.title,
@@ -86,15 +96,16 @@ function hitCard(hit, index, prose) {
     h(
       "header",
       h("span.rank", index + 1),
-      h("div", h("h2", link(title, documentHref(hit.asset_id, hit.path, hit.heading))), h("small", place)),
+      h("div", h("h2", link(title, documentHref(hit.asset_id, hit.path, passage))), h("small", place)),
+      hit.weak && badge("warning", "Weak match"),
       hit.via.length > 0 && badge("pending", `via ${hit.via.join(", ")}`),
     ),
-    withoutTitle(prose, ownHeading(hit)),
+    h("div.passage-window", { tabindex: 0 }, withoutTitle(text, ownHeading(hit))),
   );
 }
 
-/** Mark in `prose` the telling words of the query, and the entities that led to it. */
-function highlighted(prose, [query, ...names]) {
+/** Mark in `text` the telling words of the query, and the entities that led to it. */
+function highlighted(text, [query, ...names]) {
   const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(query)];
   const isTelling = (word) =>
     word.length > (/^[a-z]+$/i.test(word) && word !== word.toUpperCase() ? 3 : 1) && !ASKING.test(word);
@@ -105,20 +116,16 @@ function highlighted(prose, [query, ...names]) {
       .map((each) => each.segment)
       .filter(isTelling),
   ];
-  if (!words.length) return prose;
+  if (!words.length) return text;
   const pattern = new RegExp(
     `(?<![a-z])((?:${words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})[a-z]*)`,
     "i",
   );
-  const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
+  const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
   const nodes = [];
   while (walker.nextNode()) nodes.push(walker.currentNode);
-  for (const node of nodes)
-    node.replaceWith(
-      h(
-        "span",
-        node.data.split(pattern).map((part, at) => (at % 2 ? h("mark", part) : part)),
-      ),
-    );
-  return prose;
+  for (const node of nodes) {
+    node.replaceWith(...node.data.split(pattern).map((part, at) => (at % 2 ? h("mark", part) : part)));
+  }
+  return text;
 }

@@ -4,7 +4,8 @@ import { request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { setToken } from "../core/session.js";
 import { brand, card, muted } from "../parts/blocks.js";
-import { form, input } from "../parts/forms.js";
+import { input } from "../parts/fields.js";
+import { form } from "../parts/forms.js";
 
 export function signInPage() {
   document.title = "Sign in · OCTX Studio";

@@ -2,6 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { icon } from "./icons.js";
+import { plainly } from "./messages.js";
 
 export const brand = () => h("a.brand", { href: "#/" }, h("img", { src: "/studio/icon.svg", alt: "" }), "OCTX Studio");
 
@@ -32,14 +33,16 @@ export const coded = (text = "") => text.split(/`([^`]+)`/).map((part, at) => (a
 export function lazyFold(summary, load) {
   const details = fold(summary, muted("Loading…"));
   const fill = async () =>
-    details.lastChild.replaceWith(stack(await load().catch((error) => notice("bad", error.message))));
+    details.lastChild.replaceWith(stack(await load().catch((error) => notice("bad", plainly(error.message)))));
   details.addEventListener("toggle", fill, { once: true });
   return details;
 }
 
 /** `tone` is good, info, warn or bad. A string of `content` is a paragraph. */
 export function notice(tone, ...content) {
-  const paragraphs = content.flat().map((each) => (each && typeof each === "string" ? h("p", coded(each)) : each));
+  const paragraphs = content
+    .flat(Infinity)
+    .map((each) => (each && typeof each === "string" ? h("p", coded(each)) : each));
   return h(`div.notice.${tone}`, icon(tone), h("div", paragraphs));
 }
 
@@ -74,7 +77,7 @@ export function table(headings, rows) {
       cells.map((cell) => h("td", cell)),
     ),
   );
-  return h("div.scrolls", h("table", h("thead", head), h("tbody", body)));
+  return h("div.scrolls", { tabindex: 0 }, h("table", h("thead", head), h("tbody", body)));
 }
 
 /** Each step is `[what happened, ...small lines]`. */

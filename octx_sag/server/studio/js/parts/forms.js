@@ -1,74 +1,103 @@
-// Fields, and the forms, dialogs and buttons that act. Each shows that it is busy, and shows its own error.
+// The forms, dialogs and buttons that act. Each shows that it is busy, and shows its own error.
+//
+// A `run` makes the change. It returns the address to show next, or anything else to show the same page afresh.
 
 import { h, put } from "../core/dom.js";
 import { failure } from "./failure.js";
+import { valuesOf } from "./fields.js";
+import { Keeping } from "./keeping.js";
+import { plainly, stepsOf } from "./messages.js";
+import { press, whileBusy } from "./pressing.js";
+import { toast } from "./toast.js";
 
-let fields = 0;
-
-function field(label, control, hint) {
-  const id = (control.id = `field-${++fields}`);
-  if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
-  return h("div.field", h("label", { for: id }, label), control, hint && h("small", { id: `${id}-hint` }, hint));
-}
-
-export const input = (label, name, { hint, ...attributes } = {}) =>
-  field(label, h("input", { name, autocomplete: "off", ...attributes }), hint);
-
-export function textarea(label, name, { hint, value, code, rows = 3, ...attributes } = {}) {
-  const spellcheck = code && "false";
-  return field(label, h(code ? "textarea.code" : "textarea", { name, rows, spellcheck, ...attributes }, value), hint);
-}
-
-/** `options` lists `[value, label]`. */
-export function select(label, name, options, chosen) {
-  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
-  return field(label, h("select", { name }, options.map(option)));
-}
-
-/** A checkbox, or a radio button if the attributes say so. */
-export const choice = (label, name, { hint, ...attributes } = {}) =>
-  h("label.choice", h("input", { type: "checkbox", name, ...attributes }), h("span", label, hint && h("small", hint)));
-
-/** `options` lists `[value, label, hint]`. One must be chosen. */
-export function radios(legend, name, options, chosen) {
-  const radio = ([value, label, hint]) =>
-    choice(label, name, { type: "radio", required: true, value, hint, checked: value === chosen });
-  return h("fieldset", h("legend", legend), h("div.stack.tight", options.map(radio)));
-}
-
-export const reasonField = (required = false) =>
-  input(required ? "Reason" : "Reason (optional)", "reason", { required });
-
-/** A form that gives its values to `run`. `submit` labels its button, and `beside` goes next to that. */
-export function form({ submit, danger, beside, run }, ...content) {
+/**
+ * A form that calls `run(values, base)`. What is typed in it is kept as `title`, under `key` if the title can change.
+ * See `Keeping` for `edits` and `base`. `submit` labels its button. `others` lists `[label, run]` for more buttons, and `beside` goes next to them.
+ */
+export function form({ title, key = title, submit, danger, others = [], beside, edits, run }, ...content) {
+  const keeping = new Keeping(key, title, edits);
   const problem = h("div.stack");
-  const button = h(danger ? "button.primary.danger" : "button.primary", submit);
+
+  const act = async (button, change) => {
+    const save = async () => {
+      put(problem);
+      markInvalid(element, []);
+      const next = await change(valuesOf(element), keeping.base);
+      keeping.saved();
+      element.closest("dialog")?.close();
+      return next;
+    };
+    try {
+      await press(button, save);
+    } catch (error) {
+      if (!element.isConnected) return reportLater(error);
+      if (edits && error.isConflict) return keeping.showConflict(error);
+      markInvalid(element, error.problems ?? []);
+      put(problem, failure(error)).scrollIntoView({ block: "nearest" });
+    }
+  };
+
+  const first = h(danger ? "button.primary.danger" : "button.primary", { "data-acts": true }, submit);
+  const other = ([label, change]) =>
+    h("button", { type: "button", "data-acts": true, onclick: (event) => act(event.currentTarget, change) }, label);
   const onsubmit = (event) => {
     event.preventDefault();
-    put(problem);
-    const values = Object.fromEntries(new FormData(element));
-    busy(button, () => run(values)).catch((error) => put(problem, failure(error)).scrollIntoView({ block: "nearest" }));
+    act(first, run);
   };
-  const element = h("form.stack", { onsubmit }, content, problem, h("div.row.submit", button, beside));
+  // Enter in a field would choose one of several decisions, or save a page of fields that is half filled in.
+  const onkeydown = (event) => {
+    const needsButton = others.length > 0 || element.querySelector("[data-field]");
+    if (needsButton && event.key === "Enter" && event.target.matches("input, select")) event.preventDefault();
+  };
+  const buttons = h("div.row.submit", first, others.map(other), beside);
+  const element = h("form.stack", { onsubmit, onkeydown }, keeping.note, content, keeping.conflict, problem, buttons);
+  keeping.attach(element);
   return element;
 }
 
-/** A form in a modal dialog, which closes once `run` has succeeded. */
-export function ask({ title, wide, run, ...options }, ...content) {
-  const beside = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const body = form({ ...options, beside, run: (values) => run(values).then(() => dialog.close()) }, content);
-  const dialog = modal(title, body, wide);
+function markInvalid(element, problems) {
+  const paths = problems.map((problem) => stepsOf(problem.path).join("."));
+  for (const control of element.querySelectorAll("[data-path]")) {
+    const isInvalid = paths.includes(control.dataset.path);
+    control.ariaInvalid = isInvalid ? "true" : null;
+    if (isInvalid) control.closest("details")?.setAttribute("open", "");
+  }
 }
 
-/** A button that calls `run`. `style` is such as "small.primary". */
-export function action(label, run, style = "") {
-  const report = (error) => {
-    const close = h("button", { onclick: () => dialog.close() }, "Close");
-    const dialog = modal("That did not work", h("div.stack", failure(error), h("div.row.submit", close)));
-  };
-  const button = h(`button.${style}`, { type: "button", onclick: () => busy(button, run).catch(report) }, label);
-  return button;
+/** A form in a modal dialog, which closes once `run` has succeeded. Closing it earlier keeps what was typed. */
+export function ask({ wide, ...options }, ...content) {
+  // A change that is on its way cannot be called back, so the dialog does not pretend to.
+  const isBusy = () => body.querySelector("[aria-busy]");
+  const cancel = h("button.cancel", { type: "button", onclick: () => isBusy() || dialog.close() }, "Cancel");
+  const body = form({ ...options, beside: cancel }, content);
+  const dialog = modal(options.title, body, wide);
+  dialog.addEventListener("cancel", (event) => isBusy() && event.preventDefault());
+  // Not the button that drops restored text, which comes first.
+  body.querySelector("input, textarea, select")?.focus();
 }
+
+/** A button that makes a change. `style` is such as "small.primary". */
+export function action(label, run, style = "") {
+  const onclick = () => press(element, run).catch((error) => report(element, error));
+  const element = h(`button.${style}`, { type: "button", "data-acts": true, onclick }, label);
+  return element;
+}
+
+/** A button that changes nothing itself: it opens a dialog, or downloads a file. */
+export function button(label, open, style = "") {
+  const onclick = () => element.ariaBusy || whileBusy(element, open).catch((error) => report(element, error));
+  const element = h(`button.${style}`, { type: "button", onclick }, label);
+  return element;
+}
+
+function report(pressed, error) {
+  if (!pressed.isConnected) return reportLater(error);
+  const close = h("button", { onclick: () => dialog.close() }, "Close");
+  const dialog = modal("That did not work", h("div.stack", failure(error), h("div.row.submit", close)));
+}
+
+// The person has gone on to something else, which a dialog would interrupt.
+const reportLater = (error) => error.status !== 401 && toast(`That did not work. ${plainly(error.message)}`);
 
 function modal(title, content, wide) {
   const dialog = h(
@@ -79,15 +108,4 @@ function modal(title, content, wide) {
   );
   document.body.appendChild(dialog).showModal();
   return dialog;
-}
-
-// The button is not disabled, since that would take the focus from it.
-async function busy(button, run) {
-  if (button.ariaBusy) return;
-  button.ariaBusy = "true";
-  try {
-    await run();
-  } finally {
-    button.ariaBusy = null;
-  }
 }

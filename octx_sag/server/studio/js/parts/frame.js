@@ -4,8 +4,10 @@ import { h } from "../core/dom.js";
 import { go } from "../core/navigation.js";
 import { signOut } from "../core/session.js";
 import { status } from "../core/status.js";
-import { capital } from "../core/words.js";
-import { brand } from "./blocks.js";
+import { allTyped, drop, typed } from "../core/typed.js";
+import { capital, count } from "../core/words.js";
+import { brand, muted } from "./blocks.js";
+import { ask } from "./forms.js";
 import { icon } from "./icons.js";
 import { toasts } from "./toast.js";
 
@@ -31,6 +33,8 @@ const SECTIONS = {
 const THEMES = ["auto", "light", "dark"];
 
 const pending = h("span.count");
+const unsavedCount = h("span.count");
+const unsaved = h("a", { href: "#/unsaved", hidden: true }, icon("pen"), "Unsaved text", unsavedCount);
 const nav = h(
   "nav",
   { "aria-label": "Studio" },
@@ -40,6 +44,7 @@ const nav = h(
       h("a", { href: `#/${place}` }, icon(name), label, place === "drafts" && pending),
     ),
   ]),
+  unsaved,
 );
 
 export const main = h("main", { tabindex: -1 });
@@ -47,12 +52,7 @@ export const loading = h("div.loading", { role: "status", hidden: true }, h("spa
 export const frame = h(
   "div.frame",
   h("button.skip", { onclick: () => main.focus() }, "Skip to the page"),
-  h(
-    "aside.sidebar",
-    brand(),
-    nav,
-    h("footer", themeSwitch(), h("button.quiet.small", { onclick: signOut }, "Sign out")),
-  ),
+  h("aside.sidebar", brand(), nav, h("footer", themeSwitch(), h("button.quiet.small", { onclick: leave }, "Sign out"))),
   main,
   loading,
   toasts,
@@ -63,6 +63,29 @@ export function markPlace(path) {
   for (const link of nav.querySelectorAll("a"))
     link.ariaCurrent = link.hash === `#/${path.split("/")[1]}` ? "page" : null;
   pending.textContent = status.pending_drafts > 99 ? "99+" : status.pending_drafts || "";
+  countUnsaved();
+}
+
+function countUnsaved() {
+  const total = allTyped().length;
+  unsavedCount.textContent = total;
+  unsaved.hidden = total === 0;
+}
+
+typed.addEventListener("change", countUnsaved);
+
+// Whoever uses this browser next should not find the text.
+function leave() {
+  const texts = allTyped();
+  if (!texts.length) return signOut();
+  const run = async () => {
+    for (const { key } of texts) drop(key);
+    signOut();
+  };
+  ask(
+    { title: "Sign out?", submit: "Drop it and sign out", danger: true, run },
+    muted(`This browser holds ${count(texts.length, "unsaved text")}. Signing out drops what is not saved.`),
+  );
 }
 
 function themeSwitch() {

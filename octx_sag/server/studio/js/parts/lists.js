@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { go, here, hereWith, href } from "../core/navigation.js";
 import { linkButton, notice, row } from "./blocks.js";
 
-export const PAGE = 50;
+const PAGE = 50;
 
 /** `describe` turns each of `items` into `{ title, href, detail, aside }`. An empty list gives null. */
 export function entries(items, describe) {
@@ -54,8 +54,11 @@ export function searchBox(label, attributes = {}) {
 /** A filter's drop-down. `options` lists `[value, label]`. */
 export function filterSelect(name, label, options, chosen = here().query[name]) {
   const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
-  return h("select", { id: `filter-${name}`, name, "aria-label": label }, options.map(option));
+  return h("select", { id: name && `filter-${name}`, name, "aria-label": label }, options.map(option));
 }
+
+/** The options for choosing one of some topics or tags, or `any`. */
+export const labelOptions = (any, labels) => [["", any], ...labels.map(({ name }) => [name, name])];
 
 /** The links to the pages around this one, and a word on the records that could not be read. */
 export function pager({ next_offset, unreadable = [] }) {

@@ -4,6 +4,7 @@ import { h } from "../core/dom.js";
 import { dotted, when } from "../core/words.js";
 import { notice } from "./blocks.js";
 import { stateLabel } from "./badges.js";
+import { plainly } from "./messages.js";
 
 /** The server counts positions in UTF-16 units, as JavaScript does. */
 export function excerpt({ ref, role, timestamp, text }, spans = []) {
@@ -31,6 +32,10 @@ export function quotes(placed) {
   });
 }
 
-export function sourceWarning({ status, detail }) {
-  return status !== "available" && notice("warn", h("strong", stateLabel(status)), detail);
+/** `remedy` is offered if the source has changed or is gone. */
+export function sourceWarning({ status, detail }, remedy) {
+  return (
+    status !== "available" &&
+    notice("warn", h("strong", stateLabel(status)), plainly(detail), status !== "deleted" && remedy)
+  );
 }

@@ -11,10 +11,15 @@ export const entityEntry = ({ entity, source_name, owner }) => ({
   aside: [entity.status === "unresolved" && badge("unresolved"), owner && badge("applied"), tag(capital(entity.level))],
 });
 
+export const itemBadges = ({ stale, stale_entity_ids, status }) => [
+  (stale || stale_entity_ids?.length > 0) && badge("stale"),
+  badge(status),
+];
+
 export const boundItemEntry = (item) => ({
   title: item.title,
   href: `#/knowledge/${item.knowledge_id}`,
-  aside: [item.stale_entity_ids.length > 0 && badge("stale", "Entity corrected"), badge(item.status)],
+  aside: itemBadges(item),
 });
 
 export function pairEntry({ left, right, obstacle, reviews }) {

@@ -2,9 +2,13 @@
 
 import { h } from "../core/dom.js";
 
+const WITH_BUTTON_MS = 15_000;
+
 export const toasts = h("div.toasts", { role: "status" });
 
-export function toast(text) {
-  const shown = toasts.appendChild(h("p", text));
-  setTimeout(() => shown.remove(), 3000 + 40 * text.length);
+/** `button`, such as Undo, goes beside the text. The page of the thing that was changed offers it too. */
+export function toast(text, button) {
+  const shown = toasts.appendChild(h("div", h("p", text), button));
+  if (button) button.addEventListener("click", () => setTimeout(() => shown.remove()));
+  setTimeout(() => shown.remove(), button ? WITH_BUTTON_MS : 3000 + 40 * text.length);
 }
