@@ -51,6 +51,7 @@ def test_a_passage_says_where_it_is_and_can_be_read_again(assistant):
     assert "document_id" not in hit
     assert hit["text"] in assistant.call("read_document", document=hit["path"], lines=hit["lines"])["text"]
     assert hit["text"] in assistant.call("read_document", document=hit["url"])["text"]
+    assert hit["url"] in assistant.call("search", query="gateway listens", full=True)["results"][0]["citation"]
 
 
 @pytest.mark.parametrize(
