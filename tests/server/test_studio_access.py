@@ -114,7 +114,8 @@ def test_axe_finds_nothing_serious_on_any_page_in_either_theme(studio, addresses
     press(studio, "Sign out")
     at(studio, "Sign in")
     found["signing in"] = findings(studio)
-    assert not "\n".join(f"{where}: {finding}" for where, each in found.items() for finding in each)
+    report = [f"{where}: {finding}" for where, each in found.items() for finding in each]
+    assert not report, "\n".join(report)
 
 
 def test_no_page_scrolls_sideways_on_a_phone_or_speaks_of_flags_states_or_paths(studio, addresses):

@@ -1,5 +1,6 @@
 """What the routes share: the home, paging, and the fields of a write."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
@@ -97,7 +98,8 @@ class _Once:
     route: str
 
     def __call__(self, asked: Repeatable, work: Callable[[], _T]) -> _T:
-        return self.runs.once(f"{self.route} {asked.request_id or new_id()} {asked.model_dump_json()}", work)
+        digest = hashlib.sha256(asked.model_dump_json().encode()).hexdigest()
+        return self.runs.once(f"{self.route} {digest if asked.request_id else new_id()}", work)
 
 
 async def _once(request: Request, runs: ServerRuns) -> _Once:

@@ -3,7 +3,7 @@
 import { capital, spaced } from "../core/words.js";
 
 // Steps that only wrap the fields which a page shows.
-const WRAPPERS = ["content", "form", "change", "correction"];
+const WRAPPERS = ["content", "form", "change"];
 const FIELD_NAMES = { label: "Name", own_text: "Own text", items: "Knowledge" };
 const RULES = [
   [/^(Field required|String should have at least 1 character)$/, "Fill this in."],
@@ -35,7 +35,7 @@ export function problemText({ path, message }) {
 /** `message` without its advice for the command line, and with field names for its JSON paths. */
 export function plainly(message) {
   return (message ?? "")
-    .replace(/ \((--[\w-]+|[a-z]+(_[a-z]+)+)\)/g, "")
+    .replace(/ \((--[\w-]+|version_mismatch|invalid_source)\)/g, "")
     .replace(/(?<=[.!?])\s+[^.!?\n]*([ `]--[a-z]|`octx(-sag)? )[^\n]*?([.!?](?=\s)|$)/gm, "")
     .replace(/\$((\.\w+|\[\d+\])+|(?=:))/g, (path) => fieldName(stepsOf(path)) || "As a whole")
     .replace(/sha256:([0-9a-f]{12})[0-9a-f]{52}/g, "$1");
