@@ -63,7 +63,7 @@ def build_release(
     mint = _id_minter(request, before, gathered, now)
     if not before.asset["id"]:
         before = replace(before, asset=before.asset | {"id": mint("")})
-    ids = assign_ids(gathered.pages, gathered.texts, before.draft_ids | before.documents, before.files, mint, found)
+    ids = assign_ids(gathered.pages, gathered.texts, _earlier_ids(before, gathered), before.files, mint, found)
     if not ids and not found.errors:
         found.error(Code.CONCEPT_REQUIRED, _why_no_page(gathered))
     _stop_for(found.errors, request)
@@ -112,6 +112,12 @@ def _id_minter(request: Request, before: State, gathered: Gathered, now: str) ->
     return partial(derived_id, now, text_hash(seed.encode()))
 
 
+def _earlier_ids(before: State, gathered: Gathered) -> dict[str, str]:
+    """The pages of conversations all look alike, so one that is gone must not be taken for one that moved."""
+    gone = gathered.stored_conversations.keys() - gathered.texts.keys()
+    return {path: identity for path, identity in (before.draft_ids | before.documents).items() if path not in gone}
+
+
 def _why_no_page(gathered: Gathered) -> str:
     reasons = set(gathered.source.left_out.values()) if gathered.source else set()
     if gathered.hand_edits.deleted:
@@ -141,7 +147,7 @@ def _summary(plan: Plan, workspace: Workspace, before: State) -> BuildSummary:
         left_out |= source.left_out
         left_out |= {page.name: "deleted by hand" for page in source.pages if page.path in gathered.hand_edits.deleted}
         for page in gathered.pages:
-            if page.name in source.with_includes:
+            if page.name in source.included:
                 summary.converted[page.name] = ("includes expanded", *page.converted)
         summary.no_longer_ignored = no_longer_ignored(source, before)
         summary.outside = sorted(name for name in source.drawn_on if name.startswith("../"))

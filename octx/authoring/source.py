@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
@@ -32,7 +32,7 @@ class Source(NamedTuple):
         followed: What the state keeps, so that the next build can follow the same source.
         texts: The text hash of each page, by path.
         drawn_on: The name of each other file whose content a page includes or shows.
-        with_includes: The names of the pages into which another file's text was put.
+        included: By a page's name, the names of the files whose text was put into it.
     """
 
     followed: Followed
@@ -42,7 +42,7 @@ class Source(NamedTuple):
     texts: dict[str, str]
     images: list[Image]
     drawn_on: set[str]
-    with_includes: set[str]
+    included: dict[str, Sequence[str]]
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -133,9 +133,9 @@ def convert_source(followed: Followed, selection: Selection, workspace: Workspac
         if outcome := expanded.get(page.name):
             drawn_on.update(outcome.used)
             found.extend(warning(Code.CONTENT_MISSING, why, page.name, line) for line, why in outcome.missing)
-    with_includes = {name for name, outcome in expanded.items() if outcome.used}
+    included = {name: outcome.used for name, outcome in expanded.items() if outcome.used}
     followed = followed._replace(digest=digest)
-    return Source(followed, selection, linked.pages, drafts, texts, images, drawn_on, with_includes)
+    return Source(followed, selection, linked.pages, drafts, texts, images, drawn_on, included)
 
 
 def _read_pages(selection: Selection, workspace: Workspace, found: Findings) -> dict[str, bytes]:

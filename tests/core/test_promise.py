@@ -2,108 +2,96 @@
 
 import itertools
 import os
-import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import chdir
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
 import octx
-from tests.core.builders import STATE, fresh_checkout, holds, structure, write
+from tests.core.builders import fresh_checkout, holds, structure, write
 
 WORKSPACE = Path("docs.octx-workspace")
-choices = st.integers(0, 99)
+KNOWLEDGE = WORKSPACE / "knowledge"
 
 
-class Author(RuleBasedStateMachine):
-    """Each page, image, snippet and conversation has a marker. The model is only the set of those taken back."""
+class Author:
+    """Each page, image, snippet and conversation has a marker. The model is only which markers were taken back."""
 
-    @initialize()
-    def start(self):
-        self.before, self.folder = Path.cwd(), tempfile.mkdtemp(dir=".")
-        os.chdir(self.folder)
+    def __init__(self):
         self.numbers = itertools.count()
         self.live, self.withdrawn = {}, set()
+        self.erased_by_hand = []
         # What a person did in the workspace is on record only once it has been released.
-        self.unreleased = set()
+        self.has_unreleased_edits = False
         self.exclude, self.conversations = [], []
-        write(Path(), {".git/HEAD": "", ".octxignore": "", "docs/home.md": "Welcome.\n"})
-        for _ in range(3):
-            self.add_page()
-        self.release(False, None)
-
-    def teardown(self):
-        os.chdir(self.before)
-        shutil.rmtree(self.folder)
 
     def marker(self):
         return f"marker{next(self.numbers)}x"
 
-    def take_back(self, choice):
-        name = sorted(self.live)[choice % len(self.live)]
-        markers = self.live.pop(name)
-        self.withdrawn.update(markers)
-        return name, markers
+    def take_back(self):
+        name = min(self.live)
+        self.withdrawn.update(self.live.pop(name))
+        return name
 
-    @rule()
     def add_page(self):
         markers = text, image, snippet = self.marker(), self.marker(), self.marker()
-        number = next(self.numbers)
-        page = f"# Page {number}\n\n{text}\n\n![]({number}.png)\n\n{{{{#include {number}.txt}}}}\n"
-        write(Path("docs"), {f"{number}.md": page, f"{number}.png": image, f"{number}.txt": snippet})
-        self.live[f"{number}.md"] = markers
+        name = f"{next(self.numbers):04}"
+        page = f"# Page {name}\n\n{text}\n\n![]({name}.png)\n\n{{{{#include {name}.txt}}}}\n"
+        write(Path("docs"), {f"{name}.md": page, f"{name}.png": image, f"{name}.txt": snippet})
+        self.live[f"{name}.md"] = markers
 
-    @precondition(lambda self: self.live)
-    @rule(choice=choices, how=st.sampled_from(["redact", "delete", "draft", "exclude", "ignore"]))
-    def withdraw_in_the_source(self, choice, how):
-        name, _ = self.take_back(choice)
-        page = Path("docs", name)
-        if how == "redact":
-            page.write_text("Nothing to see.\n")
-        elif how == "delete":
-            page.unlink()
-        elif how == "draft":
-            page.write_text("---\ndraft: true\n---\n" + page.read_text())
-        elif how == "exclude":
-            self.exclude.append(f"/{name}")
-        else:
-            write(Path(), {".octxignore": Path(".octxignore").read_text() + f"docs/{name}\n"})
+    def redact(self):
+        Path("docs", self.take_back()).write_text("Nothing to see.\n")
 
-    @precondition(lambda self: any((WORKSPACE / "knowledge" / name).exists() for name in self.live))
-    @rule(choice=choices, deletes=st.booleans())
-    def withdraw_by_hand(self, choice, deletes):
-        names = sorted(name for name in self.live if (WORKSPACE / "knowledge" / name).exists())
-        name, markers = self.take_back(sorted(self.live).index(names[choice % len(names)]))
-        self.unreleased.update(markers)
-        self.erase(WORKSPACE / "knowledge" / name, deletes)
+    def delete(self):
+        Path("docs", self.take_back()).unlink()
 
-    @rule()
+    def make_draft(self):
+        page = Path("docs", self.take_back())
+        page.write_text("---\ndraft: true\n---\n" + page.read_text())
+
+    def exclude_page(self):
+        self.exclude.append(f"/{self.take_back()}")
+
+    def ignore(self):
+        write(Path(), {".octxignore": Path(".octxignore").read_text() + f"docs/{self.take_back()}\n"})
+
+    def redact_by_hand(self):
+        if (KNOWLEDGE / min(self.live)).exists():
+            self.erase(self.take_back(), deletes=False)
+
+    def delete_by_hand(self):
+        if (KNOWLEDGE / min(self.live)).exists():
+            self.erase(self.take_back(), deletes=True)
+
     def add_conversation(self):
+        marker = self.marker()
         self.conversations.append(
-            {"conversation_id": f"chat{next(self.numbers)}", "messages": [{"content": self.marker()}]}
+            {"conversation_id": marker.replace("marker", "chat"), "messages": [{"content": marker}]}
         )
 
-    @precondition(lambda self: any(WORKSPACE.glob("knowledge/chat*.md")))
-    @rule(deletes=st.booleans())
-    def withdraw_conversation(self, deletes):
-        page = min(WORKSPACE.glob("knowledge/chat*.md"))
-        markers = {word for word in page.read_text().split() if word.startswith("marker")}
-        self.withdrawn |= markers
-        self.unreleased |= markers
-        self.erase(page, deletes)
+    def redact_conversation(self, deletes=False):
+        for page in sorted(KNOWLEDGE.glob("chat*.md"))[:1]:
+            self.withdrawn.add(page.stem.replace("chat", "marker"))
+            self.erase(page.name, deletes)
 
-    def erase(self, page, deletes):
+    def delete_conversation(self):
+        self.redact_conversation(deletes=True)
+
+    def erase(self, name, deletes):
+        self.erased_by_hand.append(name)
+        self.has_unreleased_edits = True
+        page = KNOWLEDGE / name
         if deletes:
             page.unlink()
         else:
             page.write_text(page.read_text().rpartition("---\n")[0] + "---\nNothing to see.\n")
 
-    @precondition(lambda self: (WORKSPACE / "manifest.json").exists() and not self.unreleased)
-    @rule()
-    def chunk_the_last_release(self):
+    def chunk(self):
+        if self.has_unreleased_edits or not WORKSPACE.joinpath("manifest.json").exists():
+            return
         records = {name: [] for name in structure("")}
         with octx.open_octx(WORKSPACE, validate=False) as package:
             for document in package.iter_documents():
@@ -112,29 +100,63 @@ class Author(RuleBasedStateMachine):
                 for name in records:
                     records[name] += made[name]
         octx.write_structure(WORKSPACE, **records)
+        self.release({"capabilities": {"sag-structured": "0.1"}})
 
-    @precondition(lambda self: not self.unreleased)
-    @rule()
     def clone(self):
-        fresh_checkout()
+        if not self.has_unreleased_edits:
+            fresh_checkout()
 
-    @rule()
-    def lose_or_regain_git(self):
-        os.rename(*((".git", "git") if Path(".git").exists() else ("git", ".git")))
+    def lose_git(self):
+        if Path(".git").exists():
+            os.rename(".git", "git")
 
-    @rule(names_source=st.booleans(), capabilities=st.sampled_from([None, None, {}, {"sag-structured": "0.1"}]))
-    def release(self, names_source, capabilities):
-        # `--from` is the documented way to take back an unreleased deletion in the workspace.
-        source = "docs" if not STATE.exists() or (names_source and not self.unreleased) else None
-        options = {"exclude": self.exclude, "conversations": self.conversations, "capabilities": capabilities}
-        with suppress(octx.OctxValidationError):
-            result = octx.create_octx(WORKSPACE, source=source, bump="minor", images=True, **options)
-            self.exclude, self.conversations, self.unreleased = [], [], set()
-            assert [marker for marker in self.withdrawn if holds(result, marker)] == []
-            assert [marker for markers in self.live.values() for marker in markers if not holds(result, marker)] == []
+    def release(self, options):
+        # `--from` is the documented way to take back a deletion that has not been released.
+        if self.has_unreleased_edits:
+            options = options | {"source": None}
+        try:
+            result = self.create(**options)
+        except octx.OctxValidationError:
+            result = self.mend_and_create()
+        self.exclude, self.conversations, self.has_unreleased_edits = [], [], False
+        assert [marker for marker in self.withdrawn if holds(result, marker)] == []
+        assert [marker for markers in self.live.values() for marker in markers if not holds(result, marker)] == []
+
+    def mend_and_create(self):
+        """Do what the errors advise. After that, a build must succeed."""
+        if Path("git").exists():
+            os.rename("git", ".git")
+        for name in self.erased_by_hand:
+            Path("docs", name).unlink(missing_ok=True)
+            Path(KNOWLEDGE, name).unlink(missing_ok=True)
+        return self.create(source="docs", capabilities={}, discard=["extensions/", *self.erased_by_hand])
+
+    def create(self, **options):
+        pending = {"exclude": self.exclude, "conversations": self.conversations}
+        return octx.create_octx(WORKSPACE, bump="minor", images=True, **pending, **options)
 
 
-Author.TestCase.settings = settings(
-    max_examples=int(os.environ.get("OCTX_TEST_EXAMPLES", 60)), stateful_step_count=25, deadline=None, database=None
+STEPS = [
+    *("add_page", "redact", "delete", "make_draft", "exclude_page", "ignore", "redact_by_hand", "delete_by_hand"),
+    *("add_conversation", "redact_conversation", "delete_conversation", "chunk", "clone", "lose_git"),
+]
+RELEASES = [None, {}, {}, {}, {"source": "docs"}, {"capabilities": {}}, {"capabilities": {"sag-structured": "0.1"}}]
+
+
+@settings(
+    max_examples=int(os.environ.get("OCTX_TEST_EXAMPLES", 25)), deadline=None, database=None, phases=[Phase.generate]
 )
-TestAuthor = Author.TestCase
+@given(st.randoms(use_true_random=True))
+def test_no_withdrawn_marker_is_in_the_newest_package(chance):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        write(Path(), {".git/HEAD": "", ".octxignore": "", "docs/home.md": "Welcome.\n"})
+        author = Author()
+        for _ in range(30):
+            if len(author.live) < 2:
+                for _ in range(6):
+                    author.add_page()
+                author.release({"source": "docs"})
+            getattr(author, chance.choice(STEPS))()
+            if (options := chance.choice(RELEASES)) is not None:
+                author.release(options)
+        author.release({})

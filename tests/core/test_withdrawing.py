@@ -199,6 +199,14 @@ def test_a_page_deleted_by_hand_stays_out():
     assert holds(release(discard=["knowledge/moved.md"]), SECRET)
 
 
+def test_a_page_that_includes_one_redacted_by_hand_stops_the_build():
+    pack({"a.md": PAGE, "b.md": "![[a]]\n"})
+    redact(WORKSPACE / "knowledge/a.md")
+    assert stops() == [("WORKSPACE_CONFLICT", "b.md")]
+    redact(WORKSPACE / "knowledge/b.md")
+    assert not holds(release(), SECRET)
+
+
 def test_an_image_goes_when_its_link_is_removed_by_hand():
     pack({"a.md": "![](i.png) ![](j.png)", "i.png": SECRET, "j.png": "kept"}, images=True)
     page = WORKSPACE / "knowledge/a.md"

@@ -3,7 +3,7 @@
 The plan already leaves out what belongs to a page that is gone. These checks find what it cannot mend:
 
 - `ignored`: a page would come in because the rule that kept it out was not consulted.
-- `derived`: structure, vectors or messages still hold text that a page has lost.
+- `derived`: structure, vectors, messages or includes still hold text that a page has lost.
 - `carried`: this workspace lacks what the last Release took from another, or holds what it dropped.
 """
 
@@ -27,6 +27,7 @@ def check_what_ships(plan: Plan, request: Request, workspace: Workspace, before:
     if not request.keep_structure:
         found.extend(derived.stale_structure(plan, request, workspace, before))
     found.extend(derived.stale_conversations(plan, workspace, before))
+    found.extend(derived.stale_includes(plan))
 
     found.extend(carried.lost_hand_edits(plan, request, workspace, before))
     found.extend(carried.lost_extension_files(plan, request, workspace, before))

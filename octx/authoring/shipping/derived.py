@@ -1,4 +1,4 @@
-"""Structure, vectors and messages repeat a page's text, so they must not outlive it."""
+"""Structure, vectors, messages and includes repeat a page's text, so they must not outlive it."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -113,6 +113,18 @@ def stale_conversations(plan: Plan, workspace: Workspace, before: State) -> Iter
                 yield error(Code.CONVERSATION_STALE, f"this message is no longer in {path}", messages, line)
         elif not before.released(messages, plan.hashes[messages]) and conversations.is_edited(workspace, path, entry):
             yield error(Code.CONVERSATION_STALE, f"the page was made before {messages} changed", path)
+
+
+def stale_includes(plan: Plan) -> Iterator[ValidationIssue]:
+    """An error for each page that includes the source's text of a page that was edited or deleted by hand."""
+    source, edits = plan.gathered.source, plan.gathered.hand_edits
+    if not source or not source.included:
+        return
+    by_hand = {page.name for page in source.pages if page.path in edits.edited or page.path in edits.deleted}
+    for page in plan.gathered.pages:
+        if not page.is_own and (names := by_hand.intersection(source.included.get(page.name, ()))):
+            message = f"it includes {min(names)} as the source has it, without the change made by hand"
+            yield error(Code.WORKSPACE_CONFLICT, message, page.name)
 
 
 def _changed_documents(plan: Plan, before: State) -> dict[str, str]:
