@@ -6,9 +6,10 @@ extraction of the old one that it came from, so search by meaning never stops an
 
 import logging
 import sqlite3
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 from octx import OctxError
 from octx_sag.indexing.contents import replace_contents
@@ -19,25 +20,58 @@ from octx_sag.storage.installations import Installation
 from octx_sag.storage.packages import open_kept
 
 _OPENING = 60  # characters by which a chunk is recognised inside another
+_WORTH_WAITING = 3000  # chunks, which take about a second
 _log = logging.getLogger(__name__)
+# The Installations that are being renewed, or cannot be, so that no query tries them again.
+_tried: WeakKeyDictionary[Home, set[int]] = WeakKeyDictionary()
 
 
 def renew_chunks(home: Home) -> None:
     """Renew every outdated Installation. The old chunks stay if the home is busy or read-only, or a Package lost."""
+    _try_each(home, _outdated(home))
+
+
+def renew_for_search(home: Home) -> None:
+    """The same, but a large index is renewed in a thread while its old chunks answer."""
+    outdated = [each for each in _outdated(home) if each.key not in _tried.get(home, ())]
+    if not outdated:
+        return
+    _tried.setdefault(home, set()).update(each.key for each in outdated)
+    if sum(each.chunks for each in outdated) <= _WORTH_WAITING:
+        _try_each(home, outdated)
+        return
+
+    def work() -> None:
+        with home:
+            _try_each(home, outdated)
+
+    threading.Thread(target=work, name="renewing", daemon=False).start()
+
+
+def _outdated(home: Home) -> list[Installation]:
     with home.read() as db:
         keys = index.outdated(db)
         outdated = [each for each in installations.all_installations(db) if each.key in keys] if keys else []
     # A caller's snapshot must not change under it.
-    if not outdated or db.in_transaction:
+    return [] if db.in_transaction else outdated
+
+
+def _try_each(home: Home, outdated: Sequence[Installation]) -> None:
+    if not outdated:
         return
-    patience = db.execute("PRAGMA busy_timeout").fetchone()[0]
-    db.execute("PRAGMA busy_timeout = 0")
+    with home.read() as db:
+        patience = db.execute("PRAGMA busy_timeout").fetchone()[0]
+        db.execute("PRAGMA busy_timeout = 0")
     try:
         for installation in outdated:
-            with suppress(sqlite3.OperationalError, OSError, OctxError), home.write() as db:
-                # Another process may have been first.
-                if installation.key in index.outdated(db):
-                    _renew(home, db, installation)
+            try:
+                with home.write():
+                    # Another process may have been first.
+                    if installation.key in index.outdated(db):
+                        _renew(home, db, installation)
+            except (sqlite3.OperationalError, OSError, OctxError) as error:
+                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                    _tried.get(home, set()).discard(installation.key)
     finally:
         db.execute(f"PRAGMA busy_timeout = {patience}")
 

@@ -1,14 +1,13 @@
 """Which chunks count as an answer at all, which are weak ones, and how they share the places. No I/O."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octx_sag.search.meaning import Likeness
-from octx_sag.search.postings import Positions, Scores, holds
+from octx_sag.search.postings import Positions, Scores, Term, holds
 from octx_sag.search.ranking import Keywords
 
 _SAME_PAGE = 0.6  # what a passage keeps of its score for each better one of its page
@@ -32,28 +31,40 @@ def has_evidence(size: int, keywords: Keywords, likeness: Likeness | None) -> ND
 
 def is_weak(position: int, page: int, keywords: Keywords, likeness: Likeness | None) -> bool:
     """Whether a chunk has too little of the query to be trusted. A word elsewhere on its page counts half."""
-    held = sum(term.idf * (holds(term.positions, position) + holds(term.pages, page)) / 2 for term in keywords.words)
+    closeness = float(likeness.closeness[position]) if likeness else math.nan
+    if closeness >= _STRONG_BY_MEANING_ALONE:
+        return False
+    held = sum(term.idf * _presence(term, position, page) for term in keywords.words)
     share = held / (sum(keywords.rarities.values()) or 1)
-    if likeness is None or math.isnan(likeness.closeness[position]):
+    if math.isnan(closeness):
         return share < _STRONG_BY_WORDS_ALONE
-    closeness = float(likeness.closeness[position])
-    return share < 0.99 and closeness < _STRONG_BY_MEANING_ALONE and share + 2 * closeness < _STRONG
+    return share < 0.99 and share + 2 * closeness < _STRONG
+
+
+def _presence(term: Term, position: int, page: int) -> float:
+    if holds(term.positions, position):
+        return 1
+    return 0.5 if holds(term.pages, page) else 0
 
 
 def in_order(scores: Scores, pages: Positions) -> Iterator[tuple[int, float]]:
     """The chunks with a positive score, best first, each with less for every better chunk of its page."""
-    given, count = 0, 64
+    given, count = 0, 24
     while True:
         candidates = _best(scores, count)
-        earlier: Counter[int] = Counter()
+        kept: dict[int, float] = {}
         adjusted = []
-        for position, page in zip(candidates.tolist(), pages[candidates].tolist(), strict=True):
-            adjusted.append((position, float(scores[position]) * _SAME_PAGE ** earlier[page]))
-            earlier[page] += 1
+        for position, page, score in zip(
+            candidates.tolist(), pages[candidates].tolist(), scores[candidates].tolist(), strict=True
+        ):
+            share = kept.get(page, 1)
+            adjusted.append((position, score * share))
+            kept[page] = share * _SAME_PAGE
         adjusted.sort(key=lambda each: -each[1])
         is_all = len(candidates) < count
         # A chunk that was not looked at may pass any that has fallen below the last candidate.
-        settled = adjusted if is_all else [each for each in adjusted if each[1] >= float(scores[candidates[-1]])]
+        least = 0 if is_all else float(scores[candidates[-1]])
+        settled = [each for each in adjusted if each[1] >= least]
         yield from settled[given:]
         if is_all:
             return

@@ -97,18 +97,19 @@ class Corpus:
             for name, positions in member.headings.find(names).items():
                 yield name, positions + start
 
-    def links(self, db: sqlite3.Connection, seed: int, asked: Collection[int]) -> list[Link]:
+    def links(self, seed: int, chunk: index.ChunkRow, asked: Collection[int]) -> list[Link]:
         """Where the seed's entities lead, which is never out of its own Asset. `asked` are the query's names."""
         start, member = self.starts[self.member_at(seed)], self.members[self.member_at(seed)]
-        chunk = self.chunk(db, seed)
         names = names_of(chunk)
-        if not member.has_entities:
+        if not member.has_entities and not chunk.text.isascii():
             # No capital marks a name in Chinese, so there the Asset's own headings serve as the dictionary.
             spans = ("".join(phrase) for run in unspaced_runs(chunk.text) for phrase in phrases_of(list(run)))
             names = {key_of(span): span for span in spans if len(span) > 1} | names
-        mentioning, about = member.entities.find([*names]), member.subjects.find([*names])
+        # Most names are in this chunk alone.
+        mentioning = member.entities.find([*names], shared_with=seed - start)
+        about = member.subjects.find([*mentioning])
         linking = {names[key] for key in mentioning}
-        if not member.has_entities and not chunk.extractor:
+        if linking and not member.has_entities and not chunk.extractor:
             # That two pages use one word in code or bold says little. It leads only to a page about that word.
             linking = proper_names(linking, chunk.title, chunk.text)
         return [
@@ -119,6 +120,7 @@ class Corpus:
                 name_key(names[key]) in asked,
             )
             for key, positions in mentioning.items()
+            if key in about or names[key] in linking
         ]
 
     def chunk(self, db: sqlite3.Connection, position: int) -> index.ChunkRow:

@@ -39,42 +39,56 @@ class Route(NamedTuple):
     names: list[str]
 
 
-def hop(
-    signals: Signals, pages: Positions, words: Sequence[Term], seeds: dict[int, list[Link]]
-) -> tuple[Scores, dict[int, Route]]:
-    """The direct scores, raised where the seeds' links lead; and the route to each chunk that was raised."""
+class _Way(NamedTuple):
+    name: str
+    positions: Positions
+    strength: float
+
+
+class Hop(NamedTuple):
+    """The scores after the hop, the seed that raised each chunk if one did, and the ways out of each seed."""
+
+    scores: Scores
+    raised_by: dict[int, int]
+    ways: dict[int, list[_Way]]
+
+    def route(self, position: int) -> Route | None:
+        """The hop that gave a chunk its score, if one did."""
+        if position not in self.raised_by:
+            return None
+        seed = self.raised_by[position]
+        names = (way.name for way in reversed(self.ways[seed]) if position in way.positions.tolist())
+        return Route(seed, list(dict.fromkeys(names))[:_NAMES_SHOWN])
+
+
+def hop(signals: Signals, pages: Positions, words: Sequence[Term], seeds: dict[int, list[Link]]) -> Hop:
+    """Raise the direct scores where the seeds' links lead."""
     scores = signals.direct.copy()
-    routes: dict[int, Route] = {}
-    for seed, links in seeds.items():
-        ways = _ways(pages, seed, links)
-        if not ways:
-            continue
-        reached = np.array(list(ways))
-        strengths = np.array([max(names.values()) for names in ways.values()])
-        gained = _gained(
-            signals, [term for term in words if not holds(term.pages, pages[seed])], words, seed, reached, strengths
-        )
+    raised_by: dict[int, int] = {}
+    ways = {seed: _ways(pages, seed, links) for seed, links in seeds.items()}
+    for seed in filter(ways.get, seeds):
+        strengths = np.zeros(len(pages), np.float32)
+        for way in ways[seed]:
+            strengths[way.positions] = way.strength
+        reached = (strengths > 0).nonzero()[0]
+        unmet = [term for term in words if not holds(term.pages, pages[seed])]
+        gained = _gained(signals, unmet, words, seed, reached, strengths[reached])
         raised = (signals.direct[reached] < signals.direct[seed]) & (gained > scores[reached])
         scores[reached[raised]] = gained[raised]
-        for position in reached[raised].tolist():
-            names = ways[position]
-            routes[position] = Route(seed, sorted(names, key=names.__getitem__, reverse=True)[:_NAMES_SHOWN])
-    return scores, routes
+        raised_by |= dict.fromkeys(reached[raised].tolist(), seed)
+    return Hop(scores, raised_by, ways)
 
 
-def _ways(pages: Positions, seed: int, links: Sequence[Link]) -> dict[int, dict[str, float]]:
-    """For each chunk of another page, the entities that lead there, with their strengths."""
-    ways: dict[int, dict[str, float]] = {}
+def _ways(pages: Positions, seed: int, links: Sequence[Link]) -> list[_Way]:
+    """Where the links lead on other pages, the weakest way first."""
+    ways = []
     for link in links:
-        # Being about an entity comes last, as it is the stronger way.
         for positions, weight in ((link.mentioning, _MENTION), (link.about, 1)):
             others = positions[pages[positions] != pages[seed]] if len(positions) else positions
             if 0 < len(others) < _COMMON:
                 rarity = math.sqrt(1 - math.log(len(others)) / math.log(_COMMON))
-                strength = rarity * weight * (_ALREADY_ASKED if link.in_query else 1)
-                for position in others.tolist():
-                    ways.setdefault(position, {})[link.name] = strength
-    return ways
+                ways.append(_Way(link.name, others, rarity * weight * (_ALREADY_ASKED if link.in_query else 1)))
+    return sorted(ways, key=lambda way: way.strength)
 
 
 def _gained(

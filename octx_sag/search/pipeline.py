@@ -3,19 +3,20 @@
 import itertools
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from octx_sag.errors import SagError
-from octx_sag.indexing.renewing import renew_chunks
+from octx_sag.indexing.renewing import renew_for_search
 from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.providers.embedders import Embedder
 from octx_sag.search.choosing import has_evidence, in_order, is_weak
 from octx_sag.search.corpus import Corpus, corpus_of
 from octx_sag.search.embedding import embed_query
 from octx_sag.search.hits import Hit, SearchResults, lines_in
-from octx_sag.search.hop import SEEDS, Route, hop
+from octx_sag.search.hop import SEEDS, hop
 from octx_sag.search.matching import find_keywords, literal_bonus
 from octx_sag.search.meaning import Likeness
 from octx_sag.search.query import Query, parse_query
@@ -37,8 +38,9 @@ class _Found(NamedTuple):
     position: int
     chunk: index.ChunkRow
     score: float
-    route: Route | None
     weak: bool
+    via: list[str]
+    seed: index.ChunkRow | None
 
 
 def search(
@@ -67,7 +69,7 @@ def search(
         raise SagError("k must be at least 1.")
     query = query.encode(errors="replace").decode()  # a command line can hold bytes that are not text
     asked = parse_query(query)
-    renew_chunks(home)
+    renew_for_search(home)
     with home.read() as db:
         installed = installations.all_installations(db)
         forget_others(home, installed)
@@ -92,7 +94,7 @@ def search(
             # The few chunks that pass for English among pages in another language must not be every query's closest.
             trust *= min(1, 10 * corpus.meanings.count / len(corpus.keys))
         found = list(itertools.islice(_find(db, corpus, asked, paths, likeness, trust, mode), k))
-        hits = [_hit(home, db, installed[corpus.member_at(each.position)], corpus, each, found[0]) for each in found]
+        hits = [_hit(home, db, installed[corpus.member_at(each.position)], each, found[0]) for each in found]
     return SearchResults(query, hits, tuple(notes), bool(hits) and all(hit.weak for hit in hits))
 
 
@@ -117,29 +119,28 @@ def _find(
         bonus = literal_bonus(db, corpus, query, keywords, direct, allowed)
     scores = scaled((direct + bonus) * allowed)
 
-    routes: dict[int, Route] = {}
-    if mode == "full":
-        seeds = [seed for seed, _ in itertools.islice(in_order(scores, pages), SEEDS)]
-        links = {seed: corpus.links(db, seed, query.phrases) for seed in seeds}
-        scores, routes = hop(signals._replace(direct=scores), pages, keywords.words, links)
+    chunk_at = cache(lambda position: corpus.chunk(db, position))
+    seeds = [seed for seed, _ in itertools.islice(in_order(scores, pages), SEEDS)] if mode == "full" else []
+    links = {seed: corpus.links(seed, chunk_at(seed), query.phrases) for seed in seeds}
+    hopped = hop(signals._replace(direct=scores), pages, keywords.words, links)
 
     def is_weak_alone(position: int) -> bool:
         return bool(bonus[position] < 1) and is_weak(position, pages[position], keywords, likeness)
 
     shown: set[str] = set()
-    for position, score in in_order(scores * allowed, pages):
-        chunk, route = corpus.chunk(db, position), routes.get(position)
+    for position, score in in_order(hopped.scores * allowed, pages):
+        chunk, route = chunk_at(position), hopped.route(position)
         text = " ".join(chunk.text.split())
         if text not in shown:
             shown.add(text)
             weak = is_weak_alone(position) and (not route or is_weak_alone(route.seed))
-            yield _Found(position, chunk, score, route, weak)
+            yield _Found(
+                position, chunk, score, weak, route.names if route else [], chunk_at(route.seed) if route else None
+            )
 
 
-def _hit(
-    home: Home, db: sqlite3.Connection, installation: Installation, corpus: Corpus, found: _Found, best: _Found
-) -> Hit:
-    chunk, route = found.chunk, found.route
+def _hit(home: Home, db: sqlite3.Connection, installation: Installation, found: _Found, best: _Found) -> Hit:
+    chunk = found.chunk
     path, title = index.document_name(db, installation.key, chunk.document_id)
     start_line, end_line = chunk.start_line, chunk.end_line
     if start_line is None and (document := index.find_document(db, installation.key, chunk.document_id)):
@@ -156,8 +157,8 @@ def _hit(
         heading=chunk.heading,
         text=chunk.text,
         score=round(found.score / best.score, 4),
-        via=route.names if route else [],
-        via_chunk_id=corpus.chunk(db, route.seed).chunk_id if route else None,
+        via=found.via,
+        via_chunk_id=found.seed.chunk_id if found.seed else None,
         start_line=start_line,
         end_line=end_line,
         weak=found.weak,

@@ -91,11 +91,11 @@ def term_of(found: Positions, layout: Layout) -> Term:
     """Score the chunks and the pages in which some occurrences lie."""
     chunks, columns = found >> _CHUNK_SHIFT, found >> _COLUMN_SHIFT & 127
     weights = _WEIGHT_BY_LETTER[columns]
-    starts = np.flatnonzero(np.diff(chunks, prepend=-1))
+    starts = np.concatenate([[True], chunks[1:] != chunks[:-1]]).nonzero()[0]
     positions, frequencies = chunks[starts], np.add.reduceat(weights, starts)
     rarity = idf(len(positions), len(layout.pages))
     by_page = np.bincount(layout.pages[positions], frequencies).astype(np.float32)
-    pages = np.flatnonzero(by_page)
+    pages = (by_page > 0).nonzero()[0]
     page_scores = _saturated(by_page[pages], layout.page_lengths[pages]) * idf(len(pages), len(layout.page_lengths))
     return Term(
         positions, _saturated(frequencies, layout.chunk_lengths[positions]) * rarity, rarity, pages, page_scores

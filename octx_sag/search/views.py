@@ -35,11 +35,14 @@ class Lookup:
         order = np.argsort(keys)
         self._keys, self._positions = keys[order], np.searchsorted(chunks, owners)[order]
 
-    def find(self, keys: Sequence[int]) -> dict[int, Positions]:
-        """The positions for each of the keys that has any."""
+    def find(self, keys: Sequence[int], shared_with: int = -1) -> dict[int, Positions]:
+        """The positions for each of the keys that has any, other than `shared_with` alone."""
+        if not keys or not len(self._keys):
+            return {}
         wanted = np.array(keys, np.int64)
-        starts, ends = np.searchsorted(self._keys, wanted), np.searchsorted(self._keys, wanted, "right")
-        return {keys[at]: self._positions[starts[at] : ends[at]] for at in np.flatnonzero(ends > starts).tolist()}
+        starts, ends = self._keys.searchsorted(wanted), self._keys.searchsorted(wanted, "right")
+        others = ends - starts - (self._positions.take(starts, mode="clip") == shared_with)
+        return {keys[at]: self._positions[starts[at] : ends[at]] for at in (others > 0).nonzero()[0].tolist()}
 
 
 class Links(NamedTuple):

@@ -1,6 +1,7 @@
 """Tell text that an English model cannot read. Code, names and numbers belong to no language, so they count as read."""
 
 import re
+from itertools import filterfalse
 
 from octx_sag.text.spelling import UNSPACED
 
@@ -34,7 +35,9 @@ def latin_share(text: str) -> float:
 def is_foreign(text: str) -> bool:
     """Whether the text's prose is plainly in another language than English."""
     english, foreign, words = _signs(text)
-    return latin_share(text) < 0.5 or (foreign >= 3 and foreign > 2 * english and foreign * 12 > words)
+    if foreign >= 3 and foreign > 2 * english and foreign * 12 > words:
+        return True
+    return english * 8 < words and latin_share(text) < 0.5
 
 
 def leans_foreign(text: str) -> bool:
@@ -46,10 +49,10 @@ def leans_foreign(text: str) -> bool:
 def _signs(text: str) -> tuple[int, int, int]:
     """How many words are signs of English, how many of another language, and how many there are."""
     words = text.split()
-    english = sum(word in _ENGLISH for word in map(str.lower, words))
-    foreign = sum(word in FOREIGN_WORDS for word in words)
+    english = sum(map(_ENGLISH.__contains__, text.lower().split()))
+    foreign = sum(map(FOREIGN_WORDS.__contains__, words))
     if not text.isascii():
         # A capital marks a name, which English text takes from any language.
-        foreign += sum(not word.isascii() and word.islower() and word.rstrip("?.,").isalpha() for word in words)
+        foreign += sum(word.islower() and word.rstrip("?.,").isalpha() for word in filterfalse(str.isascii, words))
         foreign += len(_UNSPACED.findall(text)) // 2
     return english, foreign, len(words)

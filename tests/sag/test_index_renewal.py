@@ -4,16 +4,19 @@
 """
 
 import sqlite3
+import threading
 import zipfile
 from contextlib import closing
 
 import pytest
 
+from octx_sag.indexing import renewing
 from octx_sag.indexing.catching_up import catch_up
 from octx_sag.installation.catalog import describe_installation
 from octx_sag.installation.install import import_octx
 from octx_sag.search.pipeline import search
 from octx_sag.storage.home import Home
+from octx_sag.storage.packages import open_kept
 from tests.sag.packages import found, sag
 from tests.sag.stored_home import FIXTURES
 
@@ -66,6 +69,18 @@ def test_it_answers_while_another_process_writes_and_is_renewed_after(old):
         other.execute("BEGIN IMMEDIATE")
         assert found(old, "θαλασσα") == ["sea.md"]
         assert found(old, "Marmot") == []
+    assert found(old, "Marmot") == ["invoices.md"]
+
+
+def test_a_large_index_answers_before_it_is_renewed(old, monkeypatch):
+    answered = threading.Event()
+    monkeypatch.setattr(renewing, "_WORTH_WAITING", 1)
+    monkeypatch.setattr(renewing, "open_kept", lambda *arguments: answered.wait(60) and open_kept(*arguments))
+    assert found(old, "paid leave") == ["leave.md"]
+    assert found(old, "Marmot") == []
+    (worker,) = (thread for thread in threading.enumerate() if thread.name == "renewing")
+    answered.set()
+    worker.join()
     assert found(old, "Marmot") == ["invoices.md"]
 
 
