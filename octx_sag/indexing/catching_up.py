@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from octx_sag.errors import SagError
 from octx_sag.indexing.inputs import embedding_inputs
-from octx_sag.indexing.renewing import renew_chunks
+from octx_sag.indexing.renewing import renew_chunks, without_waiting
 from octx_sag.indexing.serving import Serving, Superseded
 from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.providers.embedders import PROBE, Embedder
@@ -35,7 +35,8 @@ def catch_up(home: Home, should_stop: Callable[[], bool] = lambda: False) -> Non
             ]
             due = [(asset_id, space) for asset_id, space in spaces if space and enrichments.has_provisional(db, space)]
         for asset_id, space in due:
-            _replace(Serving(home, asset_id), space, embedder, should_stop)
+            with without_waiting(home):
+                _replace(Serving(home, asset_id), space, embedder, should_stop)
 
 
 @contextmanager

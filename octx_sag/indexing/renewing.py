@@ -8,7 +8,8 @@ import logging
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 from octx import OctxError
@@ -57,23 +58,28 @@ def _outdated(home: Home) -> list[Installation]:
 
 
 def _try_each(home: Home, outdated: Sequence[Installation]) -> None:
-    if not outdated:
-        return
+    for installation in outdated:
+        try:
+            with without_waiting(home), home.write() as db:
+                # Another process may have been first.
+                if installation.key in index.outdated(db):
+                    _renew(home, db, installation)
+        except (sqlite3.OperationalError, OSError, OctxError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                _tried.get(home, set()).discard(installation.key)
+
+
+@contextmanager
+def without_waiting(home: Home) -> Iterator[None]:
+    """Have this thread's writes fail instead of waiting for another writer."""
     with home.read() as db:
-        patience = db.execute("PRAGMA busy_timeout").fetchone()[0]
+        usual = db.execute("PRAGMA busy_timeout").fetchone()[0]
         db.execute("PRAGMA busy_timeout = 0")
     try:
-        for installation in outdated:
-            try:
-                with home.write():
-                    # Another process may have been first.
-                    if installation.key in index.outdated(db):
-                        _renew(home, db, installation)
-            except (sqlite3.OperationalError, OSError, OctxError) as error:
-                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-                    _tried.get(home, set()).discard(installation.key)
+        yield
     finally:
-        db.execute(f"PRAGMA busy_timeout = {patience}")
+        with home.read() as db:
+            db.execute(f"PRAGMA busy_timeout = {usual}")
 
 
 def _renew(home: Home, db: sqlite3.Connection, installation: Installation) -> None:

@@ -76,7 +76,7 @@ def test_a_large_index_answers_before_it_is_renewed(old, monkeypatch):
     answered = threading.Event()
     monkeypatch.setattr(renewing, "_WORTH_WAITING", 1)
     monkeypatch.setattr(renewing, "open_kept", lambda *arguments: answered.wait(60) and open_kept(*arguments))
-    assert found(old, "paid leave") == ["leave.md"]
+    assert found(old, "holidays") == ["leave.md"]
     assert found(old, "Marmot") == []
     (worker,) = (thread for thread in threading.enumerate() if thread.name == "renewing")
     answered.set()
