@@ -50,7 +50,8 @@ def test_a_correction_flags_only_its_own_knowledge_and_reaches_it_only_when_appl
     before = get_item(home, item)
     correct_entity(home, corrected, Correction(label="Tern broker"), expected_version=1, reason="Clearer.")
 
-    assert (get_item(home, item), stale_ids(home)) == (before, [item])
+    assert get_item(home, item) == before.model_copy(update={"stale": True})
+    assert stale_ids(home) == [item]
     assert item_source(home, item).entities[0].label == "Tern"
     assert published_entities(home, extraction.analysis_id, 1, [corrected])[corrected].label == "Tern"
     with pytest.raises(Refused, match="already names"):

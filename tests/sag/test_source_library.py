@@ -19,7 +19,7 @@ from octx_sag.workflows.sources.library import (
     unlink_member,
 )
 from octx_sag.workflows.sources.links import preview_link
-from tests.sag.knowledge_builders import carrier
+from tests.sag.knowledge_builders import carrier, saved
 from tests.sag.source_support import damage, extracted, linked, retain, tern
 
 
@@ -89,8 +89,10 @@ def test_a_package_has_one_entity_for_an_object_and_two_for_namesakes(home, brok
     carrier(home, *(get_item(home, item) for item in broker.selection))
     (entity_id,) = published("1.0.0")
     describe_object(home, key, label="The broker", expected_version=1)
+    saved(home)
     assert published("1.1.0") == {entity_id: "The broker"}
     for version, member in enumerate(broker.members, 2):
         unlink_member(home, key, member.entity_id, expected_version=version)
+    saved(home)
     apart = published("1.2.0")
     assert (len(set(apart.values())), entity_id in apart) == (2, False)

@@ -15,6 +15,7 @@ from octx_sag.workflows.sources.extraction import admit_answer, cancel_extractio
 from octx_sag.workflows.sources.links import answer_link, get_link, prepare_link
 from octx_sag.workflows.sources.windows import Upload, add_window, add_windows, delete_window, list_windows
 from tests.core.log_builders import chatgpt, chatgpt_message, claude, claude_tool, lines
+from tests.sag.knowledge_builders import carrier
 from tests.sag.made_up_secrets import GITHUB_TOKEN, scrambled
 from tests.sag.packages import sag
 from tests.sag.source_support import SAME, answer, entity, knowledge, quote, retain, statement, tern, text_window
@@ -205,7 +206,7 @@ def test_a_deleted_windows_text_is_in_no_file_and_its_quotes_go_on_request(home,
     claim = statement("Tern", quote("the quoted-marker"), quote("private-marker, misquoted"))
     llm.script(answer([mentioned], [knowledge(claim)]))
     extraction = extract(home, window, request_id="extract")
-    retain(home, *extraction.knowledge_ids)
+    carrier(home, retain(home, *extraction.knowledge_ids))
     review = prepare_link(home, *extraction.entity_ids, tern(home), request_id="link").review_id
     answer_link(home, review, json.dumps(SAME | {"rationale": "Both are near the private-marker."}))
     assert files_holding(home, "private-marker")
