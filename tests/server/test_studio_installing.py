@@ -1,5 +1,7 @@
 """Installing in the Studio."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -48,6 +50,17 @@ def test_a_dropped_package_is_planned_installed_compared_and_exported(studio, ho
     press(studio, "Cancel")
     studio.locator("input[type=file]").set_input_files(DRAFT_REQUEST)
     alerted(studio, "It is not a Package")
+
+
+def test_an_export_that_lacks_a_layer_says_so_without_commands(studio, home, publisher):
+    visit(studio, f"/installations/{import_octx(home, publisher.release()).asset_id}", "handbook")
+    press(studio, "Export")
+    studio.get_by_label("A new identity").check()
+    with studio.expect_download():
+        press(studio, "Download")
+    notes = studio.locator(".toasts")
+    expect(notes).to_contain_text("language model")
+    assert not re.findall(r"`|--\w|octx-sag", notes.inner_text())
 
 
 def test_each_of_two_dropped_packages_gets_its_plan(studio, home, publisher, tmp_path):

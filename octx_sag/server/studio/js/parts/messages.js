@@ -32,11 +32,16 @@ export function problemText({ path, message }) {
   return [fieldName(stepsOf(path)), message.replace(pattern, words)].filter(Boolean).join(": ");
 }
 
+const isForTerminal = (clause) => /(^|[\s`])--[a-z]|`octx(-sag)? /.test(clause);
+
 /** `message` without its advice for the command line, and with field names for its JSON paths. */
 export function plainly(message) {
-  return (message ?? "")
+  const text = (message ?? "")
     .replace(/ \((--[\w-]+|version_mismatch|invalid_source)\)/g, "")
-    .replace(/(?<=[.!?])\s+[^.!?\n]*([ `]--[a-z]|`octx(-sag)? )[^\n]*?([.!?](?=\s)|$)/gm, "")
+    .replace(/`--rules (\w+)`/g, "the $1 rule set")
     .replace(/\$((\.\w+|\[\d+\])+|(?=:))/g, (path) => fieldName(stepsOf(path)) || "As a whole")
     .replace(/sha256:([0-9a-f]{12})[0-9a-f]{52}/g, "$1");
+  // The first clause says what happened, and those after it what to do.
+  const [first, ...rest] = text.split(/(?<=[.!?;])(?=\s)/);
+  return [first, ...rest.filter((clause) => !isForTerminal(clause))].join("").replace(/;$/, ".");
 }
