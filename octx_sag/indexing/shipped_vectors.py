@@ -7,7 +7,7 @@ from typing import Any
 from octx_sag.indexing.inputs import embedding_inputs
 from octx_sag.indexing.serving import Serving
 from octx_sag.providers.embedders import Embedder
-from octx_sag.storage import enrichments, index
+from octx_sag.storage import enrichments
 from octx_sag.storage.home import Home
 from octx_sag.storage.packages import kept_path
 
@@ -22,25 +22,23 @@ class ShippedVectors:
         self._embedder = embedder
 
     def batches(self, declaration: dict[str, Any]) -> Iterator[dict[bytes, bytes]]:
-        """The vectors that the Installation lacks, by the hash under which the store keeps them."""
+        """The vectors that the Installation lacks, by their input's hash."""
         serving = self._serving
         if not self._path.exists():
             return
         # This loads pyarrow, which an install without the file does not need.
-        from octx_sag.indexing.vectors_file import Unusable, checked_vectors, text_hash
+        from octx_sag.indexing.vectors_file import Unusable, checked_vectors
 
         with serving.read() as db:
             missing = enrichments.unembedded(
                 db, serving.key, enrichments.find_space(db, serving.key, self._embedder.name)
             )
-        inputs = embedding_inputs(serving.chunks(missing.values()), self._embedder)
-        hashes = {stored: text_hash(text) for stored, text in inputs.items()}
-        texts = {hashes[stored]: text for stored, text in inputs.items()}
+
+        def texts_of(hashes: list[bytes]) -> dict[bytes, str]:
+            return embedding_inputs(serving.chunks(missing[key] for key in hashes), self._embedder)
+
         try:
-            vectors = checked_vectors(self._path, texts, self._embedder, declaration)
+            yield checked_vectors(self._path, missing, texts_of, self._embedder, declaration)
         except Unusable as why:
             release = serving.installation.release
             self.notes.append(f"The vectors file of {release.name} {release.version} was passed over: {why}.")
-            return
-        found = ((stored, vectors[key]) for stored, key in hashes.items() if key in vectors)
-        yield from map(dict, index.batches(found, 20_000))

@@ -6,7 +6,7 @@ No signature covers it, so its vectors count only after the embedder has made a 
 import hashlib
 import json
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import pyarrow as pa
 import octx
 from octx.staging import staged_file
 from octx_sag.providers.embedders import SAME_MODEL, Embedder
+from octx_sag.storage.index import batches
 
 _FORMAT = "octx-vectors/1"
 _BATCH_ROWS = 4096
@@ -26,13 +27,8 @@ class Unusable(Exception):
     """Why a vectors file must be passed over."""
 
 
-def text_hash(text: str) -> bytes:
-    """The key of a vector: the hash of the very text that the embedder was given."""
-    return hashlib.sha256(text.encode()).digest()
-
-
 def write_vectors_file(path: Path, vectors: Mapping[bytes, bytes], declaration: dict[str, Any], asset_id: str) -> None:
-    """Write float32 vectors, given by their text's hash. The same vectors give the same bytes."""
+    """Write float32 vectors, given by their input's hash. The same vectors give the same bytes."""
     hashes = sorted(vectors)
     checksum = hashlib.sha256()
     for key in hashes:
@@ -46,8 +42,7 @@ def write_vectors_file(path: Path, vectors: Mapping[bytes, bytes], declaration: 
     }
     schema = _columns(declaration["dimensions"]).with_metadata(metadata)
     with staged_file(path) as file, pa.ipc.new_file(file, schema) as writer:
-        for start in range(0, len(hashes), _BATCH_ROWS):
-            keys = hashes[start : start + _BATCH_ROWS]
+        for keys in batches(hashes, _BATCH_ROWS):
             floats = np.frombuffer(b"".join(vectors[key] for key in keys), "<f4")
             column = pa.FixedSizeListArray.from_arrays(floats, declaration["dimensions"])
             writer.write_batch(pa.record_batch([pa.array(keys, pa.binary(32)), column], schema=schema))
@@ -63,25 +58,33 @@ def asset_of(path: Path) -> str | None:
 
 
 def checked_vectors(
-    path: Path, texts: Mapping[bytes, str], embedder: Embedder, declaration: dict[str, Any]
+    path: Path,
+    wanted: Container[bytes],
+    texts_of: Callable[[list[bytes]], Mapping[bytes, str]],
+    embedder: Embedder,
+    declaration: dict[str, Any],
 ) -> dict[bytes, bytes]:
-    """The file's vectors of these texts, which are given by their hash.
+    """The file's vectors of the wanted inputs, by their hash.
+
+    Args:
+        texts_of: What the embedder is given for some of those inputs.
 
     Raises:
         Unusable: The file is damaged, or another embedder made it.
         ProviderError: The embedder failed.
     """
     try:
-        vectors = {key: vector for key, vector in _rows(path, declaration) if key in texts}
+        vectors = {key: vector for key, vector in _rows(path, declaration) if key in wanted}
     except octx.OctxError as error:
         raise Unusable(f"it is damaged ({error.message})") from None
     except OSError as error:
         raise Unusable(f"it cannot be read ({error.strerror})") from None
     # Whoever wrote the file must not be able to foresee the sample.
-    sample = random.SystemRandom().sample(list(vectors), min(_SPOT_CHECKS, len(vectors)))
-    for start in range(0, len(sample), embedder.batch_size):
-        keys = sample[start : start + embedder.batch_size]
-        for key, ours in zip(keys, embedder.embed([texts[key] for key in keys]), strict=True):
+    sample = texts_of(random.SystemRandom().sample(list(vectors), min(_SPOT_CHECKS, len(vectors))))
+    if vectors and not sample:
+        raise Unusable("its vectors are of text that this embedder does not read")
+    for keys in batches(sample, embedder.batch_size):
+        for key, ours in zip(keys, embedder.embed([sample[key] for key in keys]), strict=True):
             if not _is_same(ours, np.frombuffer(vectors[key], "<f4")):
                 raise Unusable("its vectors are not those that this embedder makes")
     return vectors

@@ -12,7 +12,7 @@ from octx_sag.errors import SagError
 from octx_sag.indexing.inputs import embedding_inputs
 from octx_sag.indexing.jobs import Progress, run_jobs
 from octx_sag.indexing.rows import package_chunks
-from octx_sag.indexing.vectors_file import Unusable, asset_of, checked_vectors, text_hash, write_vectors_file
+from octx_sag.indexing.vectors_file import Unusable, asset_of, checked_vectors, write_vectors_file
 from octx_sag.installation.intake import StrPath, take_in
 from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.providers.embedders import PROBE, Embedder
@@ -63,13 +63,16 @@ def embed_octx(
     asset_id, texts = _texts_of(path, embedder, rules, limits)
     declaration = embedder.declare(embedder.embed([PROBE])[0])
 
+    def texts_of(hashes: list[bytes]) -> dict[bytes, str]:
+        return {key: texts[key] for key in hashes}
+
     vectors: dict[bytes, bytes] = {}
     notes = []
     with _earlier_files(output, asset_id, previous, limits) as files:
         for file in files:
             if missing := _without(texts, vectors):
                 try:
-                    vectors |= checked_vectors(file, missing, embedder, declaration)
+                    vectors |= checked_vectors(file, missing, texts_of, embedder, declaration)
                 except Unusable as why:
                     notes.append(f"{file.name} was passed over: {why}.")
     reused = len(vectors)
@@ -93,8 +96,7 @@ def _texts_of(
         if not found.report.format.valid:
             raise octx.OctxValidationError(f"{path.name} is invalid.", found.report, path=str(path))
         chunks = package_chunks(intake.package, found.structure == "valid", found.has_vectors)
-        texts = {text_hash(text): text for text in embedding_inputs(chunks, embedder).values()}
-        return intake.release().asset_id, texts
+        return intake.release().asset_id, embedding_inputs(chunks, embedder)
 
 
 def _without(texts: Mapping[bytes, str], vectors: Mapping[bytes, bytes]) -> dict[bytes, str]:
