@@ -94,7 +94,7 @@ def test_text_for_this_machine_passes_no_proxy(settings, handbook):
         assert command("install", handbook.release(), "--init-schema").code == 0
     assert not proxy.calls
     settings(all_proxy="socks://127.0.0.1:9")
-    assert "Traceback" not in command("install", handbook.revised()).err
+    assert command("install", handbook.revised()).err.startswith("error: HTTP_PROXY")
 
 
 @pytest.mark.engine

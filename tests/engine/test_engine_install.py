@@ -136,7 +136,7 @@ def test_ingestion_opens_no_image(settings, tmp_path, stub):
 
 def test_invalid_structure_is_rebuilt_whole_once_confirmed(engine, handbook, stub):
     broken = altered(handbook.release(), "data/entities.jsonl", lambda lines: lines.splitlines()[0])
-    with pytest.raises(ConfirmationRequired, match="--confirm rebuild"):
+    with pytest.raises(ConfirmationRequired, match="structure is invalid"):
         engine.import_octx(broken)
 
     engine.import_octx(broken, confirm=["rebuild"])
@@ -150,7 +150,7 @@ def test_a_digest_mismatch_is_only_ever_a_derived_asset(engine, handbook):
     package = handbook.release()
     original = engine.import_octx(package)
     damaged = altered(package, "knowledge/mara.md", lambda page: page + b" Forged.", reseal=False)
-    with pytest.raises(ConfirmationRequired, match="--confirm recover"):
+    with pytest.raises(ConfirmationRequired, match="can be recovered"):
         engine.import_octx(damaged, confirm=["conflict", "rollback", "rebuild"])
 
     recovered = engine.import_octx(damaged, confirm=["recover"])

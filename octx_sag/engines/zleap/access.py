@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import openai
 import zleap.sag
 from dotenv import load_dotenv  # type: ignore[import-not-found, unused-ignore]
 from sqlalchemy import text
@@ -68,6 +69,7 @@ async def configured_engine(env_file: str | None = None, *, init_schema: bool = 
         )
     for url in (config.llm.base_url, config.embedding.base_url):
         _keep_from_proxies(urlsplit(url or "").hostname or "")
+    await _check_proxies()
     engine = zleap.sag.DataEngine(config)
     with engine_errors("start"):
         if init_schema:
@@ -90,6 +92,16 @@ def _keep_from_proxies(host: str) -> None:
     spared = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
     if is_here and spared != "*":
         os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{spared},{host}".lstrip(",")
+
+
+async def _check_proxies() -> None:
+    """Make a client as the engine will, which would fail on a bad variable in the middle of its work."""
+    try:
+        await openai.DefaultAsyncHttpxClient().aclose()
+    except ValueError:  # its text would repeat the variable, which may hold a password
+        raise EngineError(
+            "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used: a proxy starts with http://, https:// or socks5://."
+        ) from None
 
 
 async def _scan_past_other_sources(engine: Engine) -> None:
