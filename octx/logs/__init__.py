@@ -10,18 +10,23 @@ Only what a person typed has the role `user`, and tool calls and their results h
 """
 
 from octx.logs.archives import folder_as_archive
+from octx.logs.credentials import MASK, Credential, find_credentials, mask_credentials
 from octx.logs.messages import TOOL, Conversation, Log, Message
 from octx.logs.packing import conversations_to_pack
 from octx.logs.reading import NotALog, looks_like_log, read_log
 
 __all__ = [
+    "MASK",
     "TOOL",
     "Conversation",
+    "Credential",
     "Log",
     "Message",
     "NotALog",
     "conversations_to_pack",
+    "find_credentials",
     "folder_as_archive",
     "looks_like_log",
+    "mask_credentials",
     "read_log",
 ]

@@ -13,6 +13,8 @@ MAX_EXPORT_BYTES = 1024 * 1024 * 1024
 CHATGPT_FILE = re.compile(r"(?:[^/]+/)?conversations(?:-\d+)?\.json")
 SLACK_DAY = re.compile(r"(?:[^/]+/)??(?:(?P<channel>[^/]+)/)?\d{4}-\d\d-\d\d\.json")
 SLACK_USERS = re.compile(r"(?:[^/]+/)?(?:org_)?users\.json")
+# These list the private channels, the direct messages and those of groups.
+SLACK_PRIVATE = re.compile(r"(?:[^/]+/)?(?:groups|dms|mpims)\.json")
 
 
 def is_archive(data: bytes) -> bool:
@@ -54,7 +56,7 @@ def folder_as_archive(folder: str | os.PathLike[str]) -> bytes:
 
 
 def _is_wanted(name: str) -> bool:
-    return any(pattern.fullmatch(name) for pattern in (CHATGPT_FILE, SLACK_DAY, SLACK_USERS))
+    return any(pattern.fullmatch(name) for pattern in (CHATGPT_FILE, SLACK_DAY, SLACK_USERS, SLACK_PRIVATE))
 
 
 def _check_size(size: int) -> None:

@@ -39,6 +39,7 @@ class Conversation(NamedTuple):
         unit: What positions count.
         length: The last position.
         omissions: The position of each record or part that was left out, and why.
+        is_private: Its export says that only its members could read it.
     """
 
     id: str
@@ -47,6 +48,7 @@ class Conversation(NamedTuple):
     length: int
     messages: list[Message]
     omissions: list[tuple[int, Omission]]
+    is_private: bool = False
 
 
 class Log(NamedTuple):

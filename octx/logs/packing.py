@@ -9,17 +9,18 @@ from typing import Any
 
 from octx.errors import OctxUsageError
 from octx.logs.archives import folder_as_archive
+from octx.logs.credentials import mask_credentials
 from octx.logs.messages import TOOL, Conversation, Record
 from octx.logs.reading import read_log
 
 
 def conversations_to_pack(path: str | os.PathLike[str], chosen: Sequence[str] = ()) -> list[Any]:
-    """What was said in a log, an export or an export's folder. Tool calls and their results are not for readers.
+    """What was said in a log, an export or an export's folder. Credentials are masked, and tool calls left out.
 
     A file that is already `{conversation_id, name, messages}`, or a list of those, is returned as it is.
 
     Args:
-        chosen: The conversations to take, as `Log.choose` names them. All by default.
+        chosen: The conversations to take, as `Log.choose` names them. By default, all but the private ones.
 
     Raises:
         OctxUsageError: It cannot be read as any of those, or a chosen conversation is not in it.
@@ -31,7 +32,10 @@ def conversations_to_pack(path: str | os.PathLike[str], chosen: Sequence[str] = 
         if own is not None and not chosen:
             return own
         log = read_log(data)
-        picked = [log.choose(wanted) for wanted in chosen]
+        public = [conversation for conversation in log.conversations if not conversation.is_private]
+        picked = [log.choose(wanted) for wanted in chosen] or public
+        if not picked:
+            raise OctxUsageError("it has only private conversations; name the ones to pack with --choose")
     except OctxUsageError as error:
         raise OctxUsageError(error.message, path=os.fspath(path)) from None
     if own is not None:
@@ -41,7 +45,7 @@ def conversations_to_pack(path: str | os.PathLike[str], chosen: Sequence[str] = 
     return [
         _packable(conversation, name if len(log.conversations) == 1 else f"{name}-{number}")
         for number, conversation in enumerate(log.conversations, 1)
-        if not chosen or conversation in picked
+        if conversation in picked
     ]
 
 
@@ -59,5 +63,7 @@ def _packable(conversation: Conversation, name: str) -> Record:
     for message in conversation.messages:
         if message.role != TOOL:
             fields = {"sender_id": message.role, "sender_name": message.role, "timestamp": message.timestamp}
-            messages.append({key: value for key, value in fields.items() if value} | {"content": message.text})
-    return {"conversation_id": conversation.id or name, "name": conversation.title or name, "messages": messages}
+            content, _ = mask_credentials(message.text)
+            messages.append({key: value for key, value in fields.items() if value} | {"content": content})
+    title, _ = mask_credentials(conversation.title)
+    return {"conversation_id": conversation.id or name, "name": title or name, "messages": messages}

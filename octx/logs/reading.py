@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from octx.errors import OctxUsageError
 from octx.logs import archives, chatgpt, claude_code, codex, generic, slack
-from octx.logs.messages import Conversation, Log, LogFormat, Part, Record, as_record, assemble
+from octx.logs.messages import Conversation, Log, LogFormat, Part, Record, as_record, as_text, assemble
 
 
 class NotALog(OctxUsageError):
@@ -83,16 +83,22 @@ def _archive(data: bytes) -> tuple[LogFormat, list[Conversation]]:
     if names := [name for name in files if archives.CHATGPT_FILE.fullmatch(name)]:
         return _document([record for name in names for record in _records(_whole(files[name], name))])
     members: dict[str, str] = {}
+    private: set[str] = set()
     channels: dict[str, list[Record]] = defaultdict(list)
     for name, content in files.items():
         records = _records(_whole(content, name))
         if day := archives.SLACK_DAY.fullmatch(name):
             channels[day["channel"] or ""] += records
+        elif archives.SLACK_PRIVATE.fullmatch(name):
+            private.update(as_text(record.get("name") or record.get("id")) for record in records)
         else:
             members |= slack.names_of(records)
     if not channels:
         raise OctxUsageError("not an export of ChatGPT or Slack: it has no conversations.json, and no channel's days")
-    return "slack", [slack.read(channel, messages, members) for channel, messages in channels.items()]
+    return "slack", [
+        slack.read(channel, messages, members)._replace(is_private=channel in private)
+        for channel, messages in channels.items()
+    ]
 
 
 def _records(value: object) -> list[Record]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from octx.logs import find_credentials
 from octx_sag.errors import Refused
 from octx_sag.knowledge.skill_files import text_of
 from octx_sag.knowledge.skill_rules import SkillProblem
-from octx_sag.knowledge.sources.credentials import find_credentials
 
 _SHOWN_PLACES = 20
 

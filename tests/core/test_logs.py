@@ -9,8 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import octx
 from octx import OctxUsageError, conversation, create_octx, open_octx
 from octx.logs import conversations_to_pack, folder_as_archive, read_log
+from tests.core.builders import write
 from tests.core.log_builders import (
     SLACK_EXPORT,
     chatgpt,
@@ -307,3 +309,17 @@ def test_the_command_packs_an_export(tmp_path):
     subprocess.run([*command, "--conversation", "export.zip", "--choose", "alerts"], cwd=tmp_path, check=True)
     with open_octx(tmp_path / "c.octx") as package:
         assert [each["name"] for each in conversation.extract(package)] == ["#alerts"]
+
+
+def test_packing_an_export_leaves_out_private_channels_and_credentials(tmp_path):
+    def day(text):
+        return json.dumps([{"type": "message", "user": "U1", "ts": "1700000000.0", "text": text}])
+
+    password = "k3jD92mQx7Lp"
+    files = {"general/2023-11-14.json": day(f"Deploy with password={password} now")}
+    files |= {"hr/2023-11-14.json": day("Pay"), "groups.json": json.dumps([{"id": "G1", "name": "hr"}])}
+    files |= {"D1/2023-11-14.json": day("Gossip"), "dms.json": json.dumps([{"id": "D1"}])}
+    export = write(tmp_path / "export", files)
+    (public,) = octx.logs.conversations_to_pack(export)
+    assert public["messages"][0]["content"] == "Deploy with password=[masked credential] now"
+    assert [each["name"] for each in octx.logs.conversations_to_pack(export, ["hr"])] == ["#hr"]

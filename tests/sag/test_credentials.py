@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from octx_sag.knowledge.sources.credentials import MASK, find_credentials, mask_credentials
+from octx.logs import MASK, find_credentials, mask_credentials
 from tests.sag.made_up_secrets import GITHUB_TOKEN, scrambled
 
 KEY_BODY = "\n".join(scrambled(64, seed=line) for line in range(6))

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from octx.logs import MASK
 from octx_sag.errors import Conflict, Refused
 from octx_sag.installation.install import import_octx
-from octx_sag.knowledge.sources.credentials import MASK
 from octx_sag.storage.sources import put_window
 from octx_sag.workflows.items import get_item, list_items
 from octx_sag.workflows.sources.catalog import get_entity

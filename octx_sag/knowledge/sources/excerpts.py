@@ -10,8 +10,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from octx import logs
+from octx.logs import mask_credentials
 from octx_sag.errors import Refused
-from octx_sag.knowledge.sources.credentials import mask_credentials
 from octx_sag.knowledge.sources.windows import Excerpt, LineRange, Origin
 
 MAX_WINDOW_BYTES = 256 * 1024

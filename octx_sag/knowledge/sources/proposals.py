@@ -7,10 +7,10 @@ from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, SkipJsonSchema
 from pydantic_core.core_schema import StringSchema, WithDefaultSchema
 
+from octx.logs import mask_credentials
 from octx_sag.knowledge.base import WHOLE, Integer, Model, Token
 from octx_sag.knowledge.content import Basis, Quality, Stance, Statement, Title
 from octx_sag.knowledge.forms import Line, OptionalParagraph
-from octx_sag.knowledge.sources.credentials import mask_credentials
 from octx_sag.knowledge.sources.entities import MentionBasis, Traits
 from octx_sag.knowledge.sources.windows import Excerpt, Selection
 

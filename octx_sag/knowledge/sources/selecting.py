@@ -7,8 +7,8 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
 from octx import OctxUsageError, logs
+from octx.logs import MASK, mask_credentials
 from octx_sag.errors import Refused
-from octx_sag.knowledge.sources.credentials import MASK, mask_credentials
 from octx_sag.knowledge.sources.excerpts import MAX_WINDOW_BYTES, Cut, Reading, refusal, require_utf8
 from octx_sag.knowledge.sources.windows import Excerpt, LineRange, Origin, Selection, SourceState
 

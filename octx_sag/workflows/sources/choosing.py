@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from octx import OctxUsageError, logs
+from octx.logs import mask_credentials
 from octx_sag.errors import Refused
 from octx_sag.knowledge.base import Model
-from octx_sag.knowledge.sources.credentials import mask_credentials
 from octx_sag.knowledge.sources.excerpts import MAX_WINDOW_BYTES, Reading, read_conversation, read_text, refusal
 from octx_sag.knowledge.sources.selecting import parse_log, source_version
 from octx_sag.knowledge.sources.windows import LineRange, Origin, SourceFormat

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from octx.errors import OctxUsageError
+
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
@@ -86,8 +88,11 @@ def mask_credentials(text: str, *, keep_lines: bool = False) -> tuple[str, int]:
 
 @cache
 def _scanner() -> "Scanner":
-    from kingfisher_sdk import Scanner
-
+    try:
+        from kingfisher_sdk import Scanner
+    except ModuleNotFoundError:
+        message = 'a log is checked for credentials, which needs the "logs" extra. In a clone: pip install ".[logs]"'
+        raise OctxUsageError(message) from None
     return Scanner()
 
 
