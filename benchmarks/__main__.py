@@ -7,10 +7,12 @@ import platform
 import tempfile
 from pathlib import Path
 
-AREAS = ("toolkit", "breadth", "adapter", "retrieval", "knowledge", "commands", "server")
+AREAS = ("toolkit", "breadth", "adapter", "retrieval", "reading", "knowledge", "skills", "logs", "commands", "server")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("areas", nargs="*", default=AREAS, help=f"default: {' '.join(AREAS)}; also: engine, scaling")
+parser.add_argument(
+    "areas", nargs="*", default=AREAS, help=f"default: {' '.join(AREAS)}; also: delivery engine scaling"
+)
 parser.add_argument("--peer", type=Path, required=True, help="the octx command of PyPI octx 0.1.6")
 parser.add_argument("--scale", type=float, default=1.0, help="multiply the size of each input")
 options = parser.parse_args()
