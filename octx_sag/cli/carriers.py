@@ -44,7 +44,13 @@ _change_options = together(
 
 @carrier.command()
 @click.argument("name")
-@click.option("--kind", type=click.Choice(["skill", "prompt", "collection"]), default="skill", show_default=True)
+@click.option(
+    "--kind",
+    type=click.Choice(["skill", "prompt", "collection"]),
+    default="skill",
+    show_default=True,
+    help="What to make.",
+)
 @_change_options
 @click.option("--dry-run", is_flag=True, help="Only show what would be saved.")
 @yes_option

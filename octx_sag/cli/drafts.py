@@ -59,7 +59,7 @@ def schema(home: Home) -> None:
 
 @draft.command("list")
 @click.option("--all", "everything", is_flag=True, help="Include the drafts that have been reviewed.")
-@click.option("--batch", metavar="BATCH")
+@click.option("--batch", metavar="BATCH", help="Only the drafts of this batch.")
 @paging_options
 @with_home
 def list_command(home: Home, everything: bool, **options: Any) -> None:

@@ -32,9 +32,11 @@ def knowledge() -> None:
 
 
 _filters = together(
-    click.option("--status", type=click.Choice(["candidate", "retained", "discarded"])),
-    click.option("--kind", type=_KIND),
-    click.option("--topic"),
+    click.option(
+        "--status", type=click.Choice(["candidate", "retained", "discarded"]), help="Only items with this status."
+    ),
+    click.option("--kind", type=_KIND, help="Only items of this kind."),
+    click.option("--topic", help="Only items of this topic."),
     click.option("--tag", "tags", multiple=True, help="With this tag, or one nested under it."),
     click.option("--stale", is_flag=True, help="Only those that name an entity that has been corrected since."),
 )
@@ -111,8 +113,8 @@ def describe_source(source: "EvidenceSource") -> str:
 @knowledge.command()
 @click.option("--kind", type=_KIND, default="concept", show_default=True, help="The blank to fill in.")
 @_file_option
-@click.option("--topic")
-@click.option("--tag", "tags", multiple=True)
+@click.option("--topic", help="The topic to file it under.")
+@click.option("--tag", "tags", multiple=True, help="A tag to give it.")
 @_retain_option
 @reason_option
 @with_home
@@ -195,7 +197,7 @@ def undo(home: Home, item: str, revision: int | None, reason: str, expect_versio
 @knowledge.command()
 @click.argument("item")
 @click.argument("add", metavar="[TAG]...", nargs=-1)
-@click.option("--remove", metavar="TAG", multiple=True)
+@click.option("--remove", metavar="TAG", multiple=True, help="Take this tag off.")
 @click.option("--topic", help='Move the item to this topic, or to none with "".')
 @version_option
 @with_home
@@ -277,7 +279,13 @@ def relate(home: Home, source: str, relation: Any, target: str, remove: bool, **
 @click.argument("topic")
 @click.option("--item", "item_ids", multiple=True, help="Give exactly these items, up to 100.")
 @click.option("--recent", type=int, help="Or this many of the last changed, up to 50. Default: 10.")
-@click.option("--format", type=click.Choice(["markdown", "json", "yaml"]), default="markdown", show_default=True)
+@click.option(
+    "--format",
+    type=click.Choice(["markdown", "json", "yaml"]),
+    default="markdown",
+    show_default=True,
+    help="The form of the text.",
+)
 @click.option("--include-candidates", is_flag=True, help="Also give items that await a decision.")
 @with_home
 def context(home: Home, topic: str, item_ids: tuple[str, ...], **options: Any) -> None:
