@@ -73,7 +73,9 @@ def _what_it_is(head: bytes) -> str:
         return "it starts as one but has no end record, so the download or copy was probably cut short"
     text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
     kinds = [kind for start, kind in _OTHER_FILES.items() if text.startswith(start)]
-    return f"the file is {kinds[0]}" if kinds else f"it starts with {head[:16]!r}" if head else "the file is empty"
+    if kinds:
+        return f"the file is {kinds[0]}"
+    return "it is some other kind of file" if head else "the file is empty"
 
 
 def _read_end(read_at: ReadAt, size: int) -> tuple[int, int, int]:
