@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 
 from octx_sag.installation.catalog import get_installation, list_installations
 from octx_sag.installation.install import import_octx
+from octx_sag.storage.home import Home
 from tests.sag.feeds import Feed, Key
-from tests.sag.packages import PAGES, Publisher, altered
+from tests.sag.packages import PAGES, Publisher, altered, sag
 from tests.server.browsing import alerted, at, drop, follow, in_dialog, press, sees, visit
 from tests.server.stocking import DRAFT_REQUEST
 
@@ -121,3 +122,22 @@ def test_the_signer_the_source_and_an_update_are_shown_and_a_new_signer_is_asked
     press(studio, "Update")
     sees(studio, "No signature was checked")
     assert get_installation(home, "handbook").release.version == "1.1.0"
+
+
+class TestInAProject:
+    @pytest.fixture
+    def home(self, tmp_path):
+        (tmp_path / "app").mkdir()
+        with Home(tmp_path / "home", project=tmp_path / "app") as opened:
+            yield opened
+
+    def test_nothing_is_offered_that_only_its_commands_can_do(self, studio, home, tmp_path, monkeypatch):
+        feed = Feed(tmp_path)
+        feed.push("1.0.0", "Thirty days.")
+        monkeypatch.chdir(home.project)
+        sag(home, "add", feed.path)
+        visit(studio, "/installations/handbook", "handbook")
+        sees(studio, "Pinned by the project")
+        expect(studio.locator(".page > header").get_by_role("button")).to_have_text(["Export"])
+        drop(studio, feed.publisher.folder / "handbook-1.0.0.octx")
+        sees(studio, "This server installs nothing")

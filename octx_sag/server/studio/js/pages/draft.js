@@ -12,6 +12,7 @@ import { choice, input, radios, reasonField } from "../parts/fields.js";
 import { action, ask, button, form } from "../parts/forms.js";
 import { isSame } from "../parts/keeping.js";
 import { entries } from "../parts/lists.js";
+import { plainly } from "../parts/messages.js";
 import { markdown, withoutTitle } from "../parts/prose.js";
 import { toast } from "../parts/toast.js";
 
@@ -20,7 +21,7 @@ export async function draftPage({ target }, id) {
   const { draft } = review;
   const pending = draft.status === "pending";
   const content = [
-    draft.warnings.map((warning) => notice("warn", warning)),
+    draft.warnings.map((warning) => notice("warn", plainly(warning))),
     pending && proposal(draft.bundle.resolution_proposal),
     pending && review.diff && card(["What it changes in ", itemLink(review.target)], diff(review.diff.text)),
     card(null, withoutTitle(await markdown(review.markdown), draft.title)),

@@ -1,14 +1,15 @@
 // Write a knowledge item, revise one, or change its topic and tags.
 
-import { get, write } from "../core/api.js";
+import { get, refusal, write } from "../core/api.js";
 import { capital, commaList, spaced } from "../core/words.js";
 import { card, linkButton, page } from "../parts/blocks.js";
-import { blankContent, contentField, finished } from "../parts/content-editor.js";
+import { blankContent, contentField, contentSchema, finished, kindsOf } from "../parts/content-editor.js";
 import { choice, input, reasonField } from "../parts/fields.js";
 import { ask, form } from "../parts/forms.js";
 import { toast } from "../parts/toast.js";
 
 export async function newItemPage({ kind = "concept" }) {
+  if (!kindsOf(await contentSchema()).includes(kind)) throw refusal("There is no such kind of item.", 404);
   const title = `New item: ${spaced(kind)}`;
   const run = async ({ content, topic, tags, retain }) => {
     const body = { content: finished(content), topic: topic || null, tags: commaList(tags), retain: Boolean(retain) };
