@@ -43,10 +43,10 @@ def _add_new_chunks(
     db: sqlite3.Connection, installation: int, chunks: Iterable[index.ChunkRow], stale: dict[bytes, int]
 ) -> None:
     """Add the chunks that the index lacks, and take those that it has off the `stale` ones."""
-    batches = index.batches(chunk for chunk in chunks if stale.pop(chunk.fingerprint, None) is None)
+    batches = index.batches(index.with_words(chunk) for chunk in chunks if stale.pop(chunk.fingerprint, None) is None)
     # SQLite works without the GIL, so the next batch is made while it indexes this one.
     with ThreadPoolExecutor(1) as pool:
         upcoming = pool.submit(lambda: next(batches, None))
         while batch := upcoming.result():
             upcoming = pool.submit(lambda: next(batches, None))
-            index.add_chunks(db, installation, batch)
+            index.add_with_words(db, installation, batch)

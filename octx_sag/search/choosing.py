@@ -72,7 +72,8 @@ def in_order(scores: Scores, pages: Positions) -> Iterator[tuple[int, float]]:
 
 
 def _best(scores: Scores, count: int) -> Positions:
-    positions = np.flatnonzero(scores > 0)
+    positions = (scores > 0).nonzero()[0]
     if count < len(positions):
-        positions = positions[scores[positions] >= np.partition(scores[positions], -count)[-count]]
+        positive = scores.take(positions)
+        positions = positions[positive >= np.partition(positive, -count)[-count]]
     return positions[np.argsort(-scores[positions], kind="stable")[:count]]

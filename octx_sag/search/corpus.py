@@ -20,19 +20,21 @@ from octx_sag.indexing.words import phrases_of, unspaced_runs
 from octx_sag.search.hop import Link
 from octx_sag.search.meaning import Meanings
 from octx_sag.search.paths import path_matches
-from octx_sag.search.postings import Positions, Term, layout_of, occurrences, term_of
+from octx_sag.search.postings import Positions, Term, layout_of, occurrences, once_in_each, term_of
 from octx_sag.search.views import View, are_held, numbers
 from octx_sag.storage import index, keywords
 from octx_sag.storage.home import Home
 
-_KEPT_OCCURRENCES = 2_000_000  # about 50 MB with their scores
+# Reading every occurrence of a word in more chunks than this is slow and says little, so it counts only as present.
+_COMMON = 15_000
+_KEPT_OCCURRENCES = 4_000_000  # at most about 100 MB with their scores
 _KEPT_WORDS = 20_000
 _KEPT_CORPORA = 4
 _NONE: Positions = np.zeros(0, np.int64)
 
 
 class Stem(NamedTuple):
-    """A word that some chunk holds."""
+    """A word that some chunk holds. A very common one comes without its occurrences."""
 
     occurrences: Positions
     term: Term
@@ -62,18 +64,24 @@ class Corpus:
         self._stems: dict[str, Stem | None] = {}
         self._kept = 0
 
-    def stem(self, db: sqlite3.Connection, stem: str) -> Stem | None:
-        """Where a stem occurs, if anywhere."""
+    def stem(self, db: sqlite3.Connection, stem: str, word: str) -> Stem | None:
+        """Where the stem of a word occurs, if anywhere."""
         if self._kept > _KEPT_OCCURRENCES or len(self._stems) > _KEPT_WORDS:
             self._stems, self._kept = {}, 0
         stems = self._stems  # another thread may replace it
         if stem not in stems:
-            keys, places = map(numbers, keywords.places_of(db, stem))
-            positions, searched = self._locate(keys)
-            found = occurrences(positions[searched], places[searched])
-            stems[stem] = Stem(found, term_of(found, self.layout)) if len(found) else None
-            self._kept += len(found)
+            found = stems[stem] = self._read_stem(db, stem, word)
+            self._kept += max(len(found.occurrences), len(found.term.positions)) if found else 0
         return stems[stem]
+
+    def _read_stem(self, db: sqlite3.Connection, stem: str, word: str) -> Stem | None:
+        if keywords.count_chunks_with(db, word) > _COMMON:
+            positions = self.positions_of(keywords.chunks_with_phrase(db, word))
+            return Stem(_NONE, term_of(once_in_each(positions), self.layout)) if len(positions) else None
+        keys, places = map(numbers, keywords.places_of(db, stem))
+        positions, searched = self._locate(keys)
+        found = occurrences(positions[searched], places[searched])
+        return Stem(found, term_of(found, self.layout)) if len(found) else None
 
     def positions_of(self, keys: str) -> Positions:
         """The positions of the searched chunks among some keys from the store."""

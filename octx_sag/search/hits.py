@@ -4,8 +4,6 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-_LINE_END = re.compile(r"\r\n?")
-
 
 @dataclass(frozen=True)
 class Hit:
@@ -64,7 +62,7 @@ class SearchResults:
 
 def lines_in(document: str, chunk: str) -> tuple[int | None, int | None]:
     """The first and last line of the document at which a chunk's words first stand, whatever space is between them."""
-    document, chunk = _LINE_END.sub("\n", document), _LINE_END.sub("\n", chunk).strip()
+    document, chunk = _with_lf(document), _with_lf(chunk).strip()
     start = document.find(chunk)
     end = start + len(chunk)
     if start < 0:
@@ -73,3 +71,7 @@ def lines_in(document: str, chunk: str) -> tuple[int | None, int | None]:
             return None, None
         start, end = found.span()
     return document.count("\n", 0, start) + 1, document.count("\n", 0, end) + 1
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

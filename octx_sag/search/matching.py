@@ -25,7 +25,7 @@ _BEGINNING = 5
 def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywords:
     """Look up the query's words."""
     looked_up = [
-        (word, stem, _with_parts(db, corpus, corpus.stem(db, stem), word.parts))
+        (word, stem, _with_parts(db, corpus, corpus.stem(db, stem, word.text), word.parts))
         for word in query.words
         for stem in keywords.stems_of(word.text)
     ]
@@ -33,7 +33,7 @@ def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywo
     if query.is_foreign:
         # Only English is stemmed. In other languages, a word's beginning finds most of its other forms.
         beginnings = [(word, f"{stem[:_BEGINNING]}*") for word, stem, _ in looked_up if len(stem) >= _BEGINNING]
-        looked_up += [(word, beginning, corpus.stem(db, beginning)) for word, beginning in beginnings]
+        looked_up += [(word, beginning, corpus.stem(db, beginning, word.text)) for word, beginning in beginnings]
     words = {stem: found.term for _, stem, found in looked_up if found}
     rarities = {word.text: found.term.idf for word, _, found in looked_up if found}
     headed = [
@@ -48,9 +48,12 @@ def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywo
 
 def _with_parts(db: sqlite3.Connection, corpus: Corpus, whole: Stem | None, parts: list[str]) -> Stem | None:
     """A name in camel case also occurs where its parts stand in a row: `maxFileSize` is `max_file_size`."""
+    if whole and not len(whole.occurrences):
+        return whole
     found = None
-    for stem in reversed([stem for part in parts for stem in keywords.stems_of(part)]):
-        if not (part := corpus.stem(db, stem)):
+    stems = [(text, stem) for text in parts for stem in keywords.stems_of(text)]
+    for text, stem in reversed(stems):
+        if not (part := corpus.stem(db, stem, text)):
             return whole
         found = part.occurrences if found is None else followed_by(part.occurrences, found, 1)
         if not len(found):

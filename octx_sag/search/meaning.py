@@ -44,18 +44,19 @@ class Meanings:
         self._unrelated = float(np.clip(np.quantile(to_probe[self._known], 0.25), 0, 0.9)) if self.count else 0
         total = sum(matrix.sum(axis=0, where=~np.isnan(matrix[:, :1])) for _, matrix in matrices)
         self._mean = np.asarray(total / (self.count + _FEW_CHUNKS), np.float32)
-        self._lengths = np.sqrt(np.maximum(1 - 2 * self._products(self._mean) + self._mean @ self._mean, 1e-6))
+        self._to_mean = self._products(self._mean)
+        self._lengths = np.sqrt(np.maximum(1 - 2 * self._to_mean + self._mean @ self._mean, np.float32(1e-6)))
         self._page_lengths = self._measure_pages()
 
     def compare(self, query: Scores) -> Likeness:
         """The likeness of every chunk and page to a query's vector."""
         cosines = self._products(query)
-        # (v - mean) · (query - mean), from the product at hand and the length of v - mean.
-        to_mean = (1 + self._mean @ self._mean - self._lengths**2) / 2
-        centred = (cosines - to_mean - self._mean @ (query - self._mean)) / self._lengths
-        pages = np.bincount(self._pages, np.where(self._known, centred, 0)) / self._page_lengths
+        # (v - mean) · (query - mean) / |v - mean|, from the products at hand.
+        centred = (cosines - self._to_mean - self._mean @ (query - self._mean)) / self._lengths
+        known = centred if self.count == len(centred) else np.where(self._known, centred, 0)
+        pages = np.bincount(self._pages, known) / self._page_lengths
         closeness = (cosines - self._unrelated) / (1 - self._unrelated)
-        return Likeness(closeness, centred.astype(np.float32), pages.astype(np.float32))
+        return Likeness(closeness, centred, pages.astype(np.float32))
 
     def _products(self, vector: Scores) -> Scores:
         products = np.full(len(self._pages), np.nan, np.float32)

@@ -73,8 +73,15 @@ def occurrences(positions: Positions, places: Positions) -> Positions:
     return np.sort(positions << _CHUNK_SHIFT | (places & 127) << _COLUMN_SHIFT | places >> 7, kind="stable")
 
 
+def once_in_each(positions: Positions) -> Positions:
+    """The numbers of one occurrence in the text of each of these chunks."""
+    return occurrences(positions, np.full_like(positions, ord("t")))
+
+
 def followed_by(first: Positions, second: Positions, within: int) -> Positions:
     """The occurrences of one word that another follows, at most `within` words later."""
+    if not len(first) or not len(second):
+        return first[:0]
     if len(second) < len(first):
         before = first[np.maximum(np.searchsorted(first, second) - 1, 0)]
         return before[(second > before) & (second - before <= within)]

@@ -1,7 +1,6 @@
 """What a query asks for: its words, and the names and messages that it spells out."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from octx_sag.indexing.keys import words_key
@@ -74,20 +73,25 @@ def parse_query(query: str) -> Query:
 
 def has_literal(text: str, literal: str) -> bool:
     """Whether the text has the literal, other than inside a longer name such as `--force-all` or `3.1.20`."""
-    return literal in text and bool(_pattern(literal).search(text))
+    start = text.find(literal)
+    while start >= 0:
+        end = start + len(literal)
+        if not _continues(literal, text[max(start - 2, 0) : start].rjust(2), text[end : end + 2].ljust(2)):
+            return True
+        start = text.find(literal, start + 1)
+    return False
 
 
-@lru_cache(maxsize=64)
-def _pattern(literal: str) -> re.Pattern[str]:
-    # What may not come before is checked last, so that the engine can skip ahead to the literal.
-    escaped = re.escape(literal)
-    pattern = escaped
-    if re.match(r"[\w-]", literal):
-        pattern += rf"(?<![\w-]{escaped})" if literal[0] == "-" else rf"(?<!\w{escaped})"
-    if literal[0].isdigit():
-        pattern += rf"(?<!\d\.{escaped})"
-    if re.match(r"\w", literal[-1]):
-        pattern += r"(?!\w|\+\+|#|-\w)" if literal[0] == "-" or len(literal) == 1 else r"(?!\w)"
-    if literal[-1].isdigit():
-        pattern += r"(?!\.\d)"
-    return re.compile(pattern)
+def _continues(literal: str, before: str, after: str) -> bool:
+    """Whether the two characters on either side make the literal a part of something longer."""
+    first, last = literal[0], literal[-1]
+    if (_in_word(first) and _in_word(before[1])) or (_in_word(last) and _in_word(after[0])):
+        return True
+    if first == "-" and (_in_word(before[1]) or before[1] == "-" or (after[0] == "-" and _in_word(after[1]))):
+        return _in_word(last)
+    in_version = first.isdigit() and before[0].isdigit() and before[1] == "."
+    return in_version or (last.isdigit() and after[0] == "." and after[1].isdigit())
+
+
+def _in_word(character: str) -> bool:
+    return character.isalnum() or character == "_"

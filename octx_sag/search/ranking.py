@@ -57,28 +57,30 @@ def score_chunks(pages: Positions, keywords: Keywords, likeness: Likeness | None
         nothing = np.zeros(len(pages), np.float32)
         return Signals(scaled(by_keywords), nothing, nothing)
     own = _above_average(likeness.chunks)
-    by_meaning = (1 - _PAGE_SHARE_OF_MEANING) * own + _PAGE_SHARE_OF_MEANING * _above_average(likeness.pages)[pages]
-    share = np.where(np.isnan(likeness.chunks), 0, np.float32(_MEANING_SHARE * trust))
+    by_meaning = (1 - _PAGE_SHARE_OF_MEANING) * own + (_PAGE_SHARE_OF_MEANING * _above_average(likeness.pages)).take(
+        pages
+    )
+    share = ~np.isnan(likeness.chunks) * np.float32(_MEANING_SHARE * trust)
     return Signals(scaled((1 - share) * by_keywords + share * by_meaning), own, share)
 
 
 def _keyword_scores(pages: Positions, keywords: Keywords) -> Scores:
-    bonus = np.zeros(len(pages), np.float32)
+    own = np.zeros(len(pages), np.float32)
     for positions, rarity in keywords.headed:
-        bonus[positions] = np.maximum(bonus[positions], _HEADING_BONUS * rarity / math.sqrt(len(positions)))
-    own = summed(keywords.words, len(pages)) + _PAIR_IN_CHUNK * summed(keywords.pairs, len(pages)) + bonus
+        own[positions] = np.maximum(own[positions], _HEADING_BONUS * rarity / math.sqrt(len(positions)))
     whole = np.zeros(pages.max() + 1, np.float32)
-    for terms, weight in ((keywords.words, 1), (keywords.pairs, _PAIR_IN_PAGE)):
+    for terms, in_chunk, in_page in ((keywords.words, 1, 1), (keywords.pairs, _PAIR_IN_CHUNK, _PAIR_IN_PAGE)):
         for term in terms:
-            whole[term.pages] += weight * term.page_scores
-    return (1 - _PAGE_SHARE_OF_KEYWORDS) * scaled(own) + _PAGE_SHARE_OF_KEYWORDS * scaled(whole)[pages]
+            np.add.at(own, term.positions, in_chunk * term.scores)
+            np.add.at(whole, term.pages, in_page * term.page_scores)
+    return (1 - _PAGE_SHARE_OF_KEYWORDS) * scaled(own) + (_PAGE_SHARE_OF_KEYWORDS * scaled(whole)).take(pages)
 
 
 def summed(terms: Iterable[Term], size: int) -> Scores:
     """Each chunk's BM25 score for the terms."""
     total = np.zeros(size, np.float32)
     for term in terms:
-        total[term.positions] += term.scores
+        np.add.at(total, term.positions, term.scores)
     return total
 
 
@@ -88,5 +90,5 @@ def scaled(scores: NDArray[np.floating]) -> Scores:
 
 
 def _above_average(cosines: Scores) -> Scores:
-    known = cosines[~np.isnan(cosines)]
+    known = cosines[~np.isnan(cosines)] if np.isnan(cosines.sum()) else cosines
     return scaled(np.fmax(cosines - known.sum() / (len(known) + 4), np.float32(0)))

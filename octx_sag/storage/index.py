@@ -195,18 +195,27 @@ def document_paths(db: sqlite3.Connection, installation: int) -> dict[str, str]:
     return dict(json.loads(db.execute(query, (installation,)).fetchone()[0]))
 
 
+def with_words(chunk: ChunkRow) -> tuple[ChunkRow, keywords.Words]:
+    """A chunk, and what the keyword index takes of it. It needs no transaction."""
+    return chunk, keywords.words_of(chunk.title, chunk.heading, chunk.text, chunk.events, chunk.about)
+
+
 def add_chunks(db: sqlite3.Connection, installation: int, chunks: Iterable[ChunkRow]) -> None:
     """Add chunks and index their words."""
+    add_with_words(db, installation, map(with_words, chunks))
+
+
+def add_with_words(
+    db: sqlite3.Connection, installation: int, chunks: Iterable[tuple[ChunkRow, keywords.Words]]
+) -> None:
+    """The same, for chunks that have been through `with_words`."""
     low, high = key_range(installation)
     last = db.execute("SELECT max(key) FROM chunks WHERE key BETWEEN ? AND ?", (low, high)).fetchone()[0] or low
     for batch in batches(enumerate(chunks, last + 1)):
-        insert(db, "INTO chunks", [(key, *chunk[:_WIDE]) for key, chunk in batch])
-        words = {
-            key: keywords.words_of(each.title, each.heading, each.text, each.events, each.about) for key, each in batch
-        }
-        insert(db, "INTO chunk_links", [(key, *chunk[_WIDE:], words[key].size()) for key, chunk in batch])
+        insert(db, "INTO chunks", [(key, *chunk[:_WIDE]) for key, (chunk, _) in batch])
+        insert(db, "INTO chunk_links", [(key, *chunk[_WIDE:], words.size()) for key, (chunk, words) in batch])
         columns = ", ".join(keywords.Words._fields)
-        insert(db, f"INTO chunk_words (rowid, {columns})", [(key, *each) for key, each in words.items()])
+        insert(db, f"INTO chunk_words (rowid, {columns})", [(key, *words) for key, (_, words) in batch])
         _count(db, installation, len(batch))
 
 

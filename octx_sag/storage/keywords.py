@@ -85,10 +85,19 @@ def places_of(db: sqlite3.Connection, stem: str) -> tuple[str, str]:
     return keys or "", places or ""
 
 
+def count_chunks_with(db: sqlite3.Connection, word: str) -> int:
+    """How many chunks, in any Installation, have a word."""
+    return int(db.execute("SELECT count(*) FROM chunk_words WHERE chunk_words MATCH ?", (_quoted(word),)).fetchone()[0])
+
+
 def chunks_with_phrase(db: sqlite3.Connection, phrase: str) -> str:
     """The keys of the chunks, in any Installation, that have the phrase's words in a row; separated by commas."""
     query = "SELECT group_concat(rowid) FROM chunk_words WHERE chunk_words MATCH ?"
-    return db.execute(query, ('"' + phrase.replace('"', '""') + '"',)).fetchone()[0] or ""
+    return db.execute(query, (_quoted(phrase),)).fetchone()[0] or ""
+
+
+def _quoted(phrase: str) -> str:
+    return '"' + phrase.replace('"', '""') + '"'
 
 
 def chunks_with_signs(db: sqlite3.Connection, signs: str) -> str:

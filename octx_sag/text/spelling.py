@@ -31,6 +31,8 @@ _LONGEST_NAME = 100
 
 def spelled(text: str) -> str:
     """The text on one line, without optional marks, and with a space wherever a word ends unseen. Case stays."""
+    if not text:
+        return text
     if not text.isascii() or "\0" in text:
         text = _NOT_ASCII.sub(lambda run: _respelled(run[0]), text)
     # `v1.2` and `1.2` are one version, and code is quoted with backticks or without.

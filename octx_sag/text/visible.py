@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 import pyromark
 
@@ -24,6 +25,8 @@ _LONG_RUN = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60,}={0,2}")
 _RANDOM_LETTERS = re.compile(r"[a-z][A-Z]|[A-Za-z][0-9]")
 
 
+# A chunk is read as its page is cut, and again a moment later for the keyword index.
+@lru_cache(maxsize=128)
 def visible_text(markdown: str) -> str:
     """The words of prose, code and pictures' descriptions, on one line, without markup, comments or base64."""
     rendered = _HIDDEN.sub(" ", _MARKDOWN.html(_MDX_COMMENT.sub(" ", markdown)))
