@@ -130,10 +130,10 @@ class OctxPackage:
 
     def read_vector_table(self, target: str) -> Any:
         """All of `vectors/<target>.arrow` as a `pyarrow.Table`."""
-        import pyarrow
+        from octx.format.arrow_library import pa
 
         arrow = self._arrow(target, whole=True)
-        return pyarrow.Table.from_batches(arrow.batches(), arrow.schema)
+        return pa.Table.from_batches(arrow.batches(), arrow.schema)
 
     def _arrow(self, target: str, *, whole: bool) -> ArrowFile:
         from octx.format.arrow_framing import ArrowFile

@@ -6,10 +6,9 @@ from _thread import allocate_lock
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from isal import igzip_lib, isal_zlib
-
 from octx.container import zip_layout as layout
 from octx.container.base import BLOCK_SIZE, Container, Entry
+from octx.container.compression import zlib
 from octx.container.zip_structure import Member, read_members
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
@@ -60,11 +59,11 @@ class ZipContainer(Container):
             for block in _DECODERS[member.method](raw, member.size):
                 if (size := size + len(block)) > member.size:
                     raise ValueError("it is longer than its declared size")
-                crc = isal_zlib.crc32(block, crc)
+                crc = zlib.crc32(block, crc)
                 yield block
             if (size, crc) != (member.size, member.crc):
                 raise ValueError("it does not have its declared size and CRC")
-        except (ValueError, igzip_lib.IsalError) as error:  # type: ignore[misc]
+        except (ValueError, zlib.error) as error:  # type: ignore[misc]
             raise OctxFormatError(
                 f"the entry is damaged: {error}", code=Code.ARCHIVE_CORRUPT.value, path=name
             ) from None
@@ -107,13 +106,12 @@ def _stored(raw: Iterator[bytes], _size: int) -> Iterator[bytes]:
 def _inflate(raw: Iterator[bytes], size: int) -> Iterator[bytes]:
     # The library allocates all that it may return, which would dwarf the work on a small entry.
     step = min(size + 1, BLOCK_SIZE)
-    inflater = igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_DEFLATE)
+    inflater = zlib.decompressobj(-15)
     while not inflater.eof:
-        data = next(raw, b"") if inflater.needs_input else b""
-        starved = inflater.needs_input and not data
+        data = inflater.unconsumed_tail or next(raw, b"")
         if block := inflater.decompress(data, step):
             yield block
-        elif starved and not inflater.eof:
+        elif not data and not inflater.eof:
             raise ValueError("its compressed data is cut short")
     if inflater.unused_data or next(raw, b""):
         raise ValueError("stray bytes follow its compressed data")

@@ -6,11 +6,10 @@ from functools import partial
 from itertools import groupby
 from typing import BinaryIO
 
-from isal import isal_zlib
-
 from octx.background import in_pairs, read_ahead
 from octx.container import zip_layout as layout
 from octx.container.base import BLOCK_SIZE
+from octx.container.compression import zlib
 from octx.container.zip_layout import CENTRAL, DEFLATE, END, END64, EXTRA, LOCAL, LOCATOR, MAX_16, MAX_32, STORE
 
 _LEVEL = 1
@@ -41,13 +40,13 @@ def write_zip(file: BinaryIO, sizes: Mapping[str, int], blocks: Callable[[str], 
 
 
 def _deflate(data: bytes) -> bytes:
-    return isal_zlib.compress(data, _LEVEL, -15)
+    return zlib.compress(data, _LEVEL, -15)
 
 
 def _deflate_part(data: bytes) -> bytes:
     """Deflate a part of a stream by itself. Such parts can be joined, and `_LAST_BLOCK` ends them."""
-    deflater = isal_zlib.compressobj(_LEVEL, isal_zlib.DEFLATED, -15)
-    return deflater.compress(data) + deflater.flush(isal_zlib.Z_FULL_FLUSH)
+    deflater = zlib.compressobj(_LEVEL, zlib.DEFLATED, -15)
+    return deflater.compress(data) + deflater.flush(zlib.Z_FULL_FLUSH)
 
 
 class _Writer:
@@ -58,9 +57,7 @@ class _Writer:
 
     def add_whole(self, path: str, data: bytes, packed: bytes) -> None:
         method, stored = (DEFLATE, packed) if _worth_deflating(len(data), len(packed)) else (STORE, data)
-        self._file.write(
-            self._record(path.encode(), b"", method, isal_zlib.crc32(data), len(stored), len(data)) + stored
-        )
+        self._file.write(self._record(path.encode(), b"", method, zlib.crc32(data), len(stored), len(data)) + stored)
 
     def add_stream(self, path: str, size: int, blocks: Callable[[], Iterable[bytes]]) -> None:
         name = path.encode()
@@ -102,7 +99,7 @@ class _Writer:
         for block, packed in (
             in_pairs(_deflate_part, blocks) if method == DEFLATE else ((b, b) for b in read_ahead(blocks))
         ):
-            crc = isal_zlib.crc32(block, crc)
+            crc = zlib.crc32(block, crc)
             self._file.write(packed)
         if method == DEFLATE:
             self._file.write(_LAST_BLOCK)

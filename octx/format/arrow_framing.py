@@ -12,9 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import pyarrow as pa
-
 from octx.errors import OctxError, OctxFormatError
+from octx.format.arrow_library import pa
 from octx.format.arrow_metadata import (
     BATCH,
     BLOCK,

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 import octx
 from octx.staging import staged_file
+from octx_sag.errors import SagError
 from octx_sag.providers.embedders import SAME_MODEL, Embedder
 from octx_sag.storage.index import batches
 
@@ -29,6 +29,7 @@ class Unusable(Exception):
 
 def write_vectors_file(path: Path, vectors: Mapping[bytes, bytes], declaration: dict[str, Any], asset_id: str) -> None:
     """Write float32 vectors, given by their input's hash. The same vectors give the same bytes."""
+    pa = _pyarrow()
     hashes = sorted(vectors)
     checksum = hashlib.sha256()
     for key in hashes:
@@ -135,5 +136,16 @@ def _metadata(batch: Any) -> dict[str, str]:
 
 
 def _columns(dimensions: int) -> Any:
+    pa = _pyarrow()
     vector = pa.list_(pa.float32(), dimensions)
     return pa.schema([pa.field("input_sha256", pa.binary(32), False), pa.field("vector", vector, False)])
+
+
+def _pyarrow() -> Any:
+    """Windows on ARM64 has no pyarrow. An install there passes over the file, and embeds the chunks itself."""
+    try:
+        import pyarrow
+    except ModuleNotFoundError:
+        message = "Writing a vectors file needs pyarrow, which is not installed."
+        raise SagError(message, code="OCTX_PYARROW_MISSING") from None
+    return pyarrow
