@@ -1,6 +1,7 @@
 """The `octx` command: parse, call, print. Exit 0 is success, 1 an invalid Package, 2 a usage or I/O error."""
 
 import gc
+import io
 import os
 import sys
 
@@ -62,6 +63,10 @@ def main() -> None:
     sys.setswitchinterval(0.0001)
     # Arrow's own allocator reserves far more memory than one batch at a time needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Redirected output on Windows would take the system's code page, which lacks most scripts.
+    for stream in (sys.stdout, sys.stderr) if os.name == "nt" else ():
+        if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+            stream.reconfigure(encoding="utf-8")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -16,7 +16,9 @@ _SECONDS_BEFORE_BAR = 0.3
 
 
 def _painter(stream: TextIO) -> Paint:
-    if stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+    # The old console of Windows prints colour codes as text. The terminals that obey them set one of these.
+    shows_colour = os.name != "nt" or any(name in os.environ for name in ("WT_SESSION", "TERM_PROGRAM", "TERM"))
+    if shows_colour and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         return lambda text, colour: f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
     return lambda text, _: text
 
