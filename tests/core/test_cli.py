@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +16,7 @@ ESCAPE = "\x1b]0;owned\x07\x9b2J"
 
 
 def on_terminal(*arguments):
+    pty = pytest.importorskip("pty", reason="this system has no pseudo-terminals", exc_type=ImportError)
     leader, follower = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm"}
     subprocess.run([sys.executable, "-m", "octx", *arguments], stdout=follower, stderr=follower, env=environment)

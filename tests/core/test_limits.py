@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import resource
+import sys
 import zipfile
 from pathlib import Path
 
@@ -15,12 +15,18 @@ MIB = 2**20
 CHUNKS = "data/chunks.jsonl"
 
 
-def capped():
+def _cap_address_space():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 
 
+# Only Linux enforces this cap. Elsewhere the refusals are checked, but not the memory that they take.
+CAP = _cap_address_space if sys.platform == "linux" else None
+
+
 def refusal(package, *limits):
-    code, report = run_json("validate", package, *(f"--limit={limit}" for limit in limits), preexec_fn=capped)
+    code, report = run_json("validate", package, *(f"--limit={limit}" for limit in limits), preexec_fn=CAP)
     assert code == 1
     return next(issue["message"] for issue in report["issues"] if issue["code"] == "OCTX_RESOURCE_LIMIT")
 
@@ -48,7 +54,7 @@ def package():
 
 
 def test_a_package_with_vectors_validates_under_the_cap(package):
-    assert run_json("validate", package, preexec_fn=capped)[1]["valid"]
+    assert run_json("validate", package, preexec_fn=CAP)[1]["valid"]
 
 
 @pytest.mark.parametrize(
@@ -108,12 +114,12 @@ def test_an_entry_that_inflates_past_its_declared_size_is_cut_off():
     files = entries(pack({"a.md": ""}).output)
     raw = Path(with_file(files, "knowledge/a.md", (bytes(MIB) for _ in range(300)))).read_bytes()
     Path("liar.octx").write_bytes(raw.replace((300 * MIB).to_bytes(4, "little"), (100).to_bytes(4, "little")))
-    _, report = run_json("validate", "liar.octx", preexec_fn=capped)
+    _, report = run_json("validate", "liar.octx", preexec_fn=CAP)
     assert "longer than its declared size" in report["issues"][0]["message"]
 
 
 def test_very_deep_names_cost_little_memory():
     deep = {f"{letter}/" * 32_000 + "x": "" for letter in "ab"}
-    assert run_json("validate", rezip("deep.zip", entries(pack({"a.md": ""}).output) | deep), preexec_fn=capped)[1][
+    assert run_json("validate", rezip("deep.zip", entries(pack({"a.md": ""}).output) | deep), preexec_fn=CAP)[1][
         "valid"
     ]

@@ -1,0 +1,49 @@
+"""A pytest plug-in that skips a test where the system lacks what it needs, and says what that is.
+
+Most tests need no mark: one is skipped at the moment it makes a symbolic link that the system cannot make, or starts
+a program that is not installed. Linux is expected to lack nothing, so no test is skipped there.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+_PROGRAMS = ("bash", "git", "openssl", "sh", "ssh-keygen")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _skip_for_what_is_lacking():
+    with pytest.MonkeyPatch.context() as patch:
+        # The tests read and write UTF-8, but the commands that they start get the system's code page, as a user's do.
+        patch.delenv("PYTHONUTF8", raising=False)
+        if sys.platform != "linux":
+            patch.setattr(subprocess, "run", _run_or_skip)
+            if not _has_symbolic_links():
+                patch.setattr(os, "symlink", _skip_for_a_link)
+        yield
+
+
+def _run_or_skip(command, *more, run=subprocess.run, **options):
+    if command[0] in _PROGRAMS and not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    return run(command, *more, **options)
+
+
+def _skip_for_a_link(_target, link, *_, **__):
+    # pytest links the name `…current` to each folder that it makes, and does as well without.
+    if not os.fspath(link).endswith("current"):
+        pytest.skip("this system makes no symbolic links")
+
+
+def _has_symbolic_links():
+    with TemporaryDirectory() as folder:
+        try:
+            os.symlink(".", Path(folder, "link"))
+        except OSError:  # Windows allows it only to administrators, or in Developer Mode
+            return False
+        return Path(folder, "link").is_symlink()  # Wine reports success, and makes nothing
