@@ -6,12 +6,25 @@ process can leave that hidden name behind, but never a partial target.
 
 import errno
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 STAGE_SUFFIX = ".octx-tmp"
+_WINDOWS_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
+
+
+def move(source: str | Path, target: str | Path) -> None:
+    """`os.replace`, which on Windows waits a moment for a reader or a virus scanner to close either path."""
+    for pause in _WINDOWS_PAUSES if os.name == "nt" else ():
+        try:
+            os.replace(source, target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    os.replace(source, target)
 
 
 def _stage_beside(target: Path) -> Path:
@@ -47,7 +60,7 @@ def staged_file(target: Path, *, beside: Path | None = None) -> Iterator[BinaryI
                 file.flush()
                 os.fsync(file.fileno())
             with parents_of(target):
-                os.replace(stage, target)
+                move(stage, target)
         finally:
             stage.unlink(missing_ok=True)
 
@@ -82,7 +95,7 @@ def staged_directory(target: Path) -> Iterator[Path]:
                 return
             if os.name == "nt" and target.exists():
                 target.rmdir()  # Windows cannot rename onto an empty folder
-            os.rename(stage, target)
+            move(stage, target)
         finally:
             if stage.exists():
                 import shutil
