@@ -4,54 +4,104 @@ import gc
 import importlib
 import importlib.util
 import io
+import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import click
 
 from octx import __version__
+from octx.errors import OctxUsageError
 
-_MODULES = {
-    "installations": [
-        "install",
-        "list",
-        "show",
-        "history",
-        "rollback",
-        "reindex",
-        "uninstall",
-        "label",
-        "export",
-        "prune",
-    ],
-    "projects": ["add", "sync", "update", "outdated", "remove"],
-    "search": ["search"],
-    "grep": ["grep"],
-    "vectors": ["embed", "chunks"],
-    "drafts": ["draft"],
-    "knowledge": ["knowledge"],
-    "carriers": ["carrier"],
-    "skills": ["skills"],
-    "sources": ["source"],
-    "entities": ["entity"],
-    "links": ["link"],
-    "library": ["library"],
-    "evaluations": ["evaluation"],
-    "engine": ["engine"],
-    "serve": ["serve", "mcp"],
+# The commands by job, in the order of the help, each with the module that holds it.
+JOBS = {
+    "Everyday": {
+        "install": "installations",
+        "search": "search",
+        "grep": "grep",
+        "list": "installations",
+        "mcp": "serve",
+        "serve": "serve",
+    },
+    "Pin Releases in a repository": {
+        "add": "projects",
+        "sync": "projects",
+        "outdated": "projects",
+        "update": "projects",
+        "remove": "projects",
+    },
+    "Look after Installations": {
+        "show": "installations",
+        "history": "installations",
+        "rollback": "installations",
+        "reindex": "installations",
+        "label": "installations",
+        "uninstall": "installations",
+        "prune": "installations",
+    },
+    "Release from CI": {"skills": "skills", "embed": "vectors"},
+    "Review knowledge and publish it": {
+        "draft": "drafts",
+        "knowledge": "knowledge",
+        "carrier": "carriers",
+        "evaluation": "evaluations",
+    },
+    "Learn from logs and notes": {"source": "sources", "entity": "entities", "link": "links", "library": "library"},
+    "Work with other programs": {
+        "export": "installations",
+        "chunks": "vectors",
+        "engine": "engine",
+        "completion": "completion",
+    },
 }
-_COMMANDS = {name: module for module, names in _MODULES.items() for name in names}
+_MODULES = {name: module for commands in JOBS.values() for name, module in commands.items()}
+
+
+def _command(name: str) -> click.Command:
+    module = importlib.import_module(f"{__name__}.{_MODULES[name]}")
+    return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == name)
+
+
+@contextmanager
+def _reporting_usage(ctx: click.Context) -> Iterator[None]:
+    """Under `--json`, print a usage error as the object that `octx` prints for one."""
+    try:
+        yield
+    except click.UsageError as error:
+        if not ctx.meta["json"]:
+            raise
+        message = f"{error.format_message().rstrip('.')} (see `{(error.ctx or ctx).command_path} --help`)"
+        click.echo(json.dumps({"error": OctxUsageError(message).to_dict()}))
+        ctx.exit(2)
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
-        return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == cmd_name)
+        return _command(cmd_name) if cmd_name in _MODULES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(len(name) for name in _MODULES)
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                # A long summary wraps, where click would cut it short.
+                formatter.write_dl([(name.ljust(width), _command(name).get_short_help_str(200)) for name in names])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Parsing may fail before it reaches `--json`, so look for that first. After `--` it is a query.
+        options = args[: args.index("--")] if "--" in args else args
+        ctx.meta["json"] = "--json" in options
+        with _reporting_usage(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _reporting_usage(ctx):
+            return super().invoke(ctx)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -60,7 +110,14 @@ class _LazyGroup(click.Group):
 @click.option("--project", metavar="DIR", help="The project to work in. Default: the nearest folder with an octx.toml.")
 @click.option("--no-project", is_flag=True, help="See your own Installations, even inside a project.")
 def cli(home: str | None, project: str | None, no_project: bool) -> None:
-    """Install, search and export OCTX Packages, and publish reviewed knowledge as Releases."""
+    """Install and search OCTX Packages, serve them to assistants, and publish reviewed knowledge.
+
+    \b
+    Example:
+      octx-sag install docs-1.0.0.octx
+      octx-sag search "How do I deploy?"
+      octx-sag install --help
+    """
 
 
 def main() -> None:
@@ -76,6 +133,10 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports and indexing make many objects and few cycles. The servers run for long, so collection stays on.
     gc.set_threshold(100_000)
+    if "_OCTX_SAG_COMPLETE" in os.environ:  # the shell is asking what Tab should offer
+        from octx_sag.cli.completion import offer_file_names
+
+        offer_file_names()
     try:
         # On Windows, click would replace `*`, `~` and `%NAME%` in a query with file names and variables.
         cli(prog_name="octx-sag", windows_expand_args=False)

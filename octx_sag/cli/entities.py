@@ -39,8 +39,8 @@ def entity() -> None:
 @entity.command("list")
 @click.argument("query", default="")
 @click.option("--window", help="Only those of this window.")
-@click.option("--level", type=_LEVEL)
-@click.option("--status", type=_STATUS)
+@click.option("--level", type=_LEVEL, help="Only entities of this level.")
+@click.option("--status", type=_STATUS, help="Only entities with this status.")
 @paging_options
 @with_home
 def list_command(home: Home, query: str, **filters: Any) -> None:
@@ -108,12 +108,12 @@ def history(home: Home, name: str) -> None:
 
 @entity.command()
 @click.argument("name", metavar="ENTITY")
-@click.option("--label")
-@click.option("--level", type=_LEVEL)
-@click.option("--description")
+@click.option("--label", help="Its new label.")
+@click.option("--level", type=_LEVEL, help="Its new level.")
+@click.option("--description", help="Its new description.")
 @click.option("--qualifier", "qualifiers", multiple=True, help='Repeat it to give the whole list. "" empties it.')
 @click.option("--uncertainty", "uncertainties", multiple=True, help="Likewise.")
-@click.option("--status", type=_STATUS)
+@click.option("--status", type=_STATUS, help="Whether it is known what the entity is.")
 @click.option("--unresolved-reason", help="What the source leaves open.")
 @click.option("--candidate", "candidates", multiple=True, metavar="ENTITY", help="What an unresolved one might be.")
 @click.option("--component", metavar="ENTITY", help='Of an instance or a version. "" clears it.')

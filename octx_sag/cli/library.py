@@ -81,8 +81,8 @@ def history(home: Home, name: str) -> None:
 
 @library.command()
 @_object_argument
-@click.option("--label")
-@click.option("--description")
+@click.option("--label", help="Its new name.")
+@click.option("--description", help="Its new description.")
 @reason_option
 @version_option
 @with_home

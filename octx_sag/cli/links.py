@@ -217,7 +217,7 @@ def resume(home: Home, review: str) -> None:
 
 
 @link.command("list")
-@click.option("--state", type=click.Choice(list(_NEXT)))
+@click.option("--state", type=click.Choice(list(_NEXT)), help="Only reviews in this state.")
 @paging_options
 @with_home
 def list_command(home: Home, **filters: Any) -> None:
