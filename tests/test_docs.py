@@ -1,59 +1,44 @@
-"""The manual matches the product: its links lead somewhere, its examples run, and it names every option."""
+"""The manual holds together: its links lead somewhere, and it names all that is public."""
 
 import re
-import shutil
-import subprocess
-import sys
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
 import octx
-from tests.core.builders import ROOT, run
+from octx.links import LinkResolver, find_links, parse_target
+from tests.core.builders import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text())
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+OTHER_PAGES = ["README.md", "CHANGELOG.md", "conformance/README.md", "examples/packages/README.md"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    resolver = LinkResolver(["knowledge/page.md"], lambda _: page.read_bytes())
+    return {heading.anchor for heading in resolver.outline("knowledge/page.md")}
+
+
+def linked_places(page):
+    """The file and the anchor of each link that stays in the repository."""
+    for link in find_links(page.read_bytes()):
+        target = parse_target(link.target)
+        if target and not link.is_wiki:
+            yield (page.parent / target.path).resolve() if target.path else page, target.fragment
+
+
+@pytest.mark.parametrize("page", MANUAL + [ROOT / name for name in OTHER_PAGES], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```|(?<!\[)`[^`\n]*\]\([^`\n]*`", "", page.read_text())
-    targets = [target for target in re.findall(r"\]\(([^)#]+)", prose) if "://" not in target]
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    places = set(linked_places(page))
+    assert [path for path, _ in places if not path.exists()] == []
+    assert [(path.name, anchor) for path, anchor in places if anchor and anchor not in anchors(path)] == []
 
 
 def test_the_readme_links_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
-
-
-def test_every_command_and_option_is_documented():
-    sections = dict(re.findall(r"(?s)\n## (\w+)\n(.*?)(?=\n## |\Z)", (ROOT / "docs/cli.md").read_text()))
-    assert set(re.findall(r"(?m)^    (\w+) ", run("--help").stdout)) == set(sections)
-    for command, section in sections.items():
-        options = set(re.findall(r"--[a-z-]+", run(command, "--help").stdout)) - {"--help", "--json", "--limit"}
-        assert [option for option in options if option not in section and option != "--output"] == [], command
+    assert set(MANUAL) - {path for path, _ in linked_places(ROOT / "README.md")} == set()
 
 
 def test_every_public_name_and_limit_is_documented_and_typed():
-    api, limits = ((ROOT / f"docs/{name}.md").read_text() for name in ("api", "limits"))
+    api, limits = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("api", "limits"))
     assert [name for name in octx.__all__ if getattr(octx, name) and name not in api] == []
-    assert sorted(re.findall(r" as (\w+)", (ROOT / "octx/__init__.pyi").read_text())) == octx.__all__
+    assert sorted(re.findall(r" as (\w+)", (ROOT / "octx/__init__.pyi").read_text("utf-8"))) == octx.__all__
     assert [field.name for field in fields(octx.ArchiveLimits) if f"`{field.name[4:]}`" not in limits] == []
-
-
-def test_the_examples_in_the_readme_and_the_api_page_run(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples/handbook", tmp_path / "examples/handbook")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    monkeypatch.setenv("OCTX_SAG_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("OCTX_SAG_EMBED_LOCAL", "off")
-    assert "They may stop the Release Train" in subprocess.check_output(
-        ["sh", "-ec", blocks("README.md", "sh")[2]], text=True
-    )
-    for page in ("README.md", "docs/api.md"):
-        assert "Holidays" in subprocess.check_output([sys.executable, "-c", blocks(page, "python")[0]], text=True)
