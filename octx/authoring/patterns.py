@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -35,10 +35,9 @@ class Patterns(NamedTuple):
 
     def covers(self, name: str) -> bool:
         """Whether the patterns select this name, or a folder above it."""
-        while name and self.rules:
-            if rule := self.deciding_rule(name):
+        for candidate in with_folders_above(name):
+            if rule := self.deciding_rule(candidate):
                 return rule.is_exclude
-            name = name[: name.rfind("/", 0, -1) + 1]
         return False
 
     def only(self, rule: "Pattern") -> "Patterns":
@@ -48,6 +47,13 @@ class Patterns(NamedTuple):
     def with_case(self, *, ignored: bool) -> "Patterns":
         """The same patterns, with letter case ignored or respected."""
         return self._replace(rules=[type(rule)(rule.pattern, ignored) for rule in self.rules])
+
+
+def with_folders_above(name: str) -> Iterator[str]:
+    """A name, then each folder above it, the nearest first."""
+    while name:
+        yield name
+        name = name[: name.rfind("/", 0, -1) + 1]
 
 
 def _encode(text: str) -> bytes:

@@ -1,7 +1,7 @@
 """Choose the files of a source folder, and say why each other one is left out. Links are never followed."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from octx.authoring.repository import find_repository
 from octx.authoring.state import STATE_FILE
 from octx.container.loose_files import is_folder
 from octx.errors import OctxUsageError
+from octx.format.catalogue import Code
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 
@@ -43,24 +44,42 @@ def is_page(name: str) -> bool:
     return name.lower().endswith(MARKDOWN_SUFFIXES)
 
 
-def select_files(
-    folder: str | os.PathLike[str],
-    *,
-    exclude: Sequence[str] = (),
-    include: Sequence[str] = (),
-    workspace: Path | None = None,
-) -> Selection:
-    """The files of a folder that may be published: not hidden, ignored, excluded or behind a link.
-
-    Args:
-        exclude: Patterns, in gitignore syntax, of more files to leave out.
-        include: Patterns of hidden or ignored files to choose after all.
-        workspace: A folder to leave out, even before it has a state.
+def select_files(folder: str | os.PathLike[str]) -> Selection:
+    """The files of a folder that may be published: not hidden, ignored or behind a link.
 
     Raises:
-        OctxUsageError: There is no such folder, or a pattern or an ignore file cannot be read.
+        OctxUsageError: There is no such folder, an ignore file cannot be read, or one above the folder would
+            leave a file out but for the lack of `.git`.
     """
-    source = Path(folder).resolve()
+    selection = select(Path(folder), exclude=(), include=(), workspace=None)
+    if unguarded := unguarded_files(selection, selection.files):
+        name = min(unguarded)
+        advice = "Restore `.git`, or move the rule into the folder"
+        raise OctxUsageError(f"{unguarded[name]}. {advice}", code=Code.IGNORE_FILE_NOT_CONSULTED.value, path=name)
+    return selection
+
+
+def unguarded_files(selection: Selection, names: Iterable[str]) -> dict[str, str]:
+    """Those of the chosen files that only the lack of `.git` lets in, each with the explanation."""
+    if selection.is_in_repository:
+        return {}
+    stranded, reasons = ignoring.stranded_above(selection.folder), {}
+    for file in names if stranded.files else ():
+        for name in patterns.with_folders_above(file):
+            if rule := stranded.ignoring(stranded.source + name):
+                reasons[file] = f"{rule.origin} leaves it out, but was not consulted, since there is no .git above it"
+    return reasons
+
+
+def select(folder: Path, *, exclude: Sequence[str], include: Sequence[str], workspace: Path | None) -> Selection:
+    """Walk a source.
+
+    Args:
+        exclude: Patterns of more files to leave out.
+        include: Patterns of hidden or ignored files to choose after all.
+        workspace: A folder to leave out, even before it has a state.
+    """
+    source = folder.resolve()
     if not source.is_dir():
         problem = "is a file; pass the folder that holds it" if source.exists() else "does not exist"
         raise OctxUsageError(f"the source {source} {problem}", code="OCTX_SOURCE_INVALID", path=str(source))

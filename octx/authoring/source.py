@@ -16,7 +16,7 @@ from octx.authoring.links import follow_links
 from octx.authoring.pages import Page, reused_page
 from octx.authoring.patterns import relative_to_source
 from octx.authoring.request import Request
-from octx.authoring.selection import Selection, is_page, select_files
+from octx.authoring.selection import Selection, is_page, select
 from octx.authoring.state import Followed, State
 from octx.authoring.workspace import Workspace, read_page, sha256_of
 from octx.errors import OctxError, OctxUsageError
@@ -101,7 +101,7 @@ def select_source(followed: Followed, workspace: Workspace) -> Selection:
     if folder.is_dir() and (folder == root or folder.is_relative_to(root / "knowledge")):
         message = "the workspace is written to, so it cannot be the source; name another workspace, or omit it"
         raise OctxUsageError(message, code="OCTX_SOURCE_INVALID", path=str(folder))
-    return select_files(folder, exclude=followed.exclude, include=followed.include, workspace=root)
+    return select(folder, exclude=followed.exclude, include=followed.include, workspace=root)
 
 
 def convert_source(followed: Followed, selection: Selection, workspace: Workspace, found: Findings) -> Source:

@@ -175,6 +175,8 @@ def test_a_stranded_rule_stops_even_a_first_build():
     write(Path(), {".octxignore": "hr/\n"})
     assert [issue.path for issue in problems({"a.md": "", "hr/pay.md": ""})] == ["hr/pay.md"]
     assert set(documents(pack({}, exclude=["hr/"]))) == {"a.md"}
+    with pytest.raises(octx.OctxUsageError, match=r"hr/pay\.md: \.\./\.octxignore leaves it out"):
+        octx.select_files("docs")
 
 
 def test_a_rule_that_needed_ignorecase_stops_the_build_without_it():

@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Iterator
 
 from octx.authoring.fingerprints import short
-from octx.authoring.ignoring import IGNORE_CASE, stranded_above
-from octx.authoring.selection import is_page
+from octx.authoring.ignoring import IGNORE_CASE
+from octx.authoring.patterns import with_folders_above
+from octx.authoring.selection import is_page, unguarded_files
 from octx.authoring.source import Source
 from octx.authoring.state import State
 from octx.format.catalogue import Code
@@ -44,11 +45,7 @@ def unguarded_pages(source: Source, before: State) -> Iterator[ValidationIssue]:
         for _, file, origin in _once_ignored(source, before)
         if origin not in consulted
     }
-    if not selection.is_in_repository:
-        stranded = stranded_above(selection.folder)
-        for name, file in _shipping_names(source) if stranded.files else ():
-            if rule := stranded.ignoring(stranded.source + name):
-                reasons[file] = f"{rule.origin} leaves it out, but was not consulted, since there is no .git above it"
+    reasons |= unguarded_files(selection, _shipping_files(source))
     for file, reason in sorted(reasons.items()):
         yield error(Code.IGNORE_FILE_NOT_CONSULTED, reason, file)
 
@@ -58,21 +55,16 @@ def _once_ignored(source: Source, before: State) -> Iterator[tuple[str, str, str
     origins = {hashed: origin for origin, hashes in before.ignored.items() for hashed in hashes}
     if not origins:
         return
-    for name, file in _shipping_names(source):
-        if origin := origins.get(_hashed(name)):
-            yield name, file, origin
+    for file in _shipping_files(source):
+        for name in with_folders_above(file):
+            if origin := origins.get(_hashed(name)):
+                yield name, file, origin
 
 
-def _shipping_names(source: Source) -> Iterator[tuple[str, str]]:
-    """Each file that ships without being asked for by name, with itself and with each folder above it."""
+def _shipping_files(source: Source) -> Iterator[str]:
+    """The files of the source that ship without having been asked for by name."""
     files = [page.name for page in source.pages] + [name for name in source.drawn_on if not name.startswith("../")]
-    for file in files:
-        if source.selection.include.covers(file):
-            continue
-        name = file
-        while name:
-            yield name, file
-            name = name[: name.rfind("/", 0, -1) + 1]
+    yield from (file for file in files if not source.selection.include.covers(file))
 
 
 def _hashed(name: str) -> str:
