@@ -16,6 +16,10 @@ from octx.links.targets import parse_target
 if TYPE_CHECKING:
     from octx.authoring.includes.expanding import Expanded
 
+# What follows a label, in an inline link, a definition or a wiki link.
+_LOCAL_DESTINATION = rb"\](?:\((?!https?://|#)|:(?! *https?://)|\])"
+# The end of `src=` or `href=`. A search that starts at one fixed byte is the fastest.
+_HTML_DESTINATION = rb"""=(?:(?<=[cCfF]=)|(?<=\s=))(?!["']https?://)"""
 _NOT_A_FILE = r"[A-Za-z][A-Za-z0-9+.-]*:|//|[#?{]|$"
 
 
@@ -53,10 +57,11 @@ def follow_links(pages: list[Page], expanded: Mapping[str, "Expanded"] | None = 
     linked = Linked([], [], [])
     for page in pages:
         body, rewrites = page.body, []
-        links = find_links(body)
+        links = find_links(body) if _may_link_locally(body) else []
         line, counted = (1 + len(page.raw[: page.start].splitlines()) if links else 0), 0
         for link in links:
-            if link.target.startswith(("https://", "http://", "#")):
+            destination = parse_target(link.target, link.is_wiki)
+            if not destination or not destination.path:
                 continue
             if named := _file_named(page, link, by_name):
                 name, target = named
@@ -65,7 +70,8 @@ def follow_links(pages: list[Page], expanded: Mapping[str, "Expanded"] | None = 
                 continue
             line, counted = line + body.count(b"\n", counted, link.start), link.start
             shown = expanded[page.name].source_line(line) if expanded and page.name in expanded else line
-            if is_image(link):
+            # `![[note]]` embeds a page.
+            if destination.path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki):
                 linked.images.append(ImageLink(page, link, shown))
             elif is_dead(page, link):
                 linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, shown))
@@ -77,15 +83,11 @@ def follow_links(pages: list[Page], expanded: Mapping[str, "Expanded"] | None = 
     return linked
 
 
-def is_image(link: Link) -> bool:
-    """Whether a link shows, or leads to, a local image."""
-    if not link.is_image and "." not in link.target:
-        return False
-    destination = parse_target(link.target, link.is_wiki)
-    if not destination or not destination.path:
-        return False
-    # `![[note]]` embeds a page.
-    return destination.path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki)
+def _may_link_locally(body: bytes) -> bool:
+    """Parsing costs more than all else that is done to a page, and many pages link only to other sites."""
+    if b"]" in body and re.search(_LOCAL_DESTINATION, body):
+        return True
+    return b"<" in body and re.search(_HTML_DESTINATION, body) is not None
 
 
 def _as_yaml(page: Page) -> bytes:

@@ -12,6 +12,7 @@ _LIQUID_URL = r"""\{\{-? *["']/?([^"']*)["'] *\| *(?:relative_url|absolute_url|p
 _LIQUID_LINK = r"\{%-? *link +/?([^\s{}]+) *-?%\}"
 _LIQUID_POST = r"\{%-? *post_url +/?([^\s{}]+) *-?%\}"
 _HUGO_REF = r"""\{\{[<%] *(?:rel)?ref +(?:path=)?["`]?([^"`{}]*?)["`]? *[>%]\}\}"""
+_KNOWN_TEMPLATE = "url|link|ref"
 _IMAGE_SIZE = r" =\d*x\d*$"
 
 
@@ -37,7 +38,11 @@ def parse_target(target: str, is_wiki: bool = False, site_url: str | None = None
         path, _, fragment = target.partition("|")[0].removesuffix("\\").partition("#")
         return Destination(nfc(path.strip()), nfc(fragment.strip()), by_name=True)
     by_name = False
+    if target.startswith(("https://", "http://")) and not site_url:
+        return None
     if "{" in target:
+        if not re.search(_KNOWN_TEMPLATE, target):
+            return None
         target, by_name = _without_templates(target)
         if "{" in target:
             return None
