@@ -8,7 +8,7 @@ import hashlib
 from binascii import a2b_base64, b2a_base64
 from typing import NamedTuple
 
-from isal.isal_zlib import crc32
+from octx.container.compression import zlib
 
 _SAMPLES = 10
 _SAMPLE_BYTES = 3
@@ -61,7 +61,7 @@ def text_hash(raw: bytes) -> str:
 
 def plain_crc(raw: bytes) -> str:
     """The `plain` field for a page."""
-    return f"{crc32(raw):x}"
+    return f"{zlib.crc32(raw):x}"
 
 
 def of_page(sha256: str, raw: bytes, hashed_text: str) -> Fingerprint:
@@ -87,7 +87,7 @@ def _samples(text: bytes, size: int, shift: int) -> list[bytes]:
     width = _width(size)
     last = max(0, size - width)
     starts = [shift + last * step // (_SAMPLES - 1) for step in range(_SAMPLES)]
-    return [(crc32(text[at : at + width]) & _SAMPLE_MASK).to_bytes(_SAMPLE_BYTES) for at in starts]
+    return [(zlib.crc32(text[at : at + width]) & _SAMPLE_MASK).to_bytes(_SAMPLE_BYTES) for at in starts]
 
 
 def resembles(mark: Fingerprint, raw: bytes) -> bool:
@@ -123,7 +123,7 @@ class SampleIndex:
         scores: dict[str, int] = {}
         is_possible = any(_alike(size, len(text)) for size in self._distinct_sizes)
         for width, owners in self._owners.items() if is_possible else ():
-            windows = {crc32(text[at : at + width]) & _SAMPLE_MASK for at in range(len(text) - width + 1)}
+            windows = {zlib.crc32(text[at : at + width]) & _SAMPLE_MASK for at in range(len(text) - width + 1)}
             for sample in owners.keys() & windows:
                 # What very many pages share says nothing of which one this is.
                 for path in owners[sample] if len(owners[sample]) <= _COMMON else ():

@@ -127,8 +127,7 @@ def _write_rows(
     file: Any, rows: Iterable[tuple[str, Any]], pending: dict[str, str], layout: str, dimensions: int
 ) -> None:
     """Write the rows, and take each one's ID out of `pending`."""
-    import pyarrow as pa
-
+    from octx.format.arrow_library import pa
     from octx.format.vector_tables import arrow_schema
 
     schema = arrow_schema(layout, dimensions)
