@@ -16,4 +16,6 @@ def find_project(start: str | os.PathLike[str] = ".") -> Path | None:
 
 def no_project(folder: Path | None) -> NotFound:
     """The error for a command that needs a project, and has none."""
-    return NotFound(f"There is no {PROJECT_FILE} in {folder or 'this folder or above'}. `octx-sag add SOURCE` makes one.")
+    return NotFound(
+        f"There is no {PROJECT_FILE} in {folder or 'this folder or above'}. `octx-sag add SOURCE` makes one."
+    )
