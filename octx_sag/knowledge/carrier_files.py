@@ -9,7 +9,7 @@ from octx_sag.errors import Refused
 from octx_sag.knowledge.base import decode_text, json_digest, repeats
 from octx_sag.knowledge.carriers import CarrierFile, FileEntry, Kind
 from octx_sag.knowledge.frontmatter import split_frontmatter
-from octx_sag.knowledge.skill_files import Skill, SkillFile
+from octx_sag.knowledge.skill_files import Skill, SkillFile, windows_refuses
 from octx_sag.knowledge.skill_rules import (
     MAX_COMPATIBILITY_LENGTH,
     MAX_DESCRIPTION_LENGTH,
@@ -21,8 +21,6 @@ MAX_FILES = 1000
 MAX_BYTES = 64 * 2**20
 MAX_MAIN_BYTES = 16 * 2**20
 NAME_PATTERN = "[a-z0-9]+(?:-[a-z0-9]+)*"
-
-_WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\..*)?"
 
 
 def main_path(kind: Kind, name: str) -> str | None:
@@ -50,7 +48,7 @@ def check_name(name: str) -> None:
     if len(name) > 64 or not re.fullmatch(NAME_PATTERN, name):
         rule = "1 to 64 lowercase letters, digits and single hyphens between them, such as 'api-retries'"
         raise Refused(f"A carrier's name has {rule}. {name!r} does not.")
-    if re.fullmatch(_WINDOWS_DEVICE, name):
+    if windows_refuses(name):
         raise Refused(f"Windows reserves the name {name!r}. Choose another.")
 
 
@@ -137,9 +135,8 @@ def _is_portable(name: str) -> bool:
     return (
         bool(name)
         and not is_left_out(name)
-        and not re.search(r'[\\:*?"<>|]|[. ]$', name)
         and not any(unicodedata.category(character) in ("Cc", "Cf", "Cs") for character in name)
-        and not re.fullmatch(_WINDOWS_DEVICE, name)
+        and not windows_refuses(name)
         and unicodedata.is_normalized("NFC", name)
         and len(name.encode()) <= 255
     )

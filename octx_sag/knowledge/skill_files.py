@@ -2,7 +2,9 @@
 
 import codecs
 import hashlib
+import os
 import re
+import stat
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -16,6 +18,9 @@ LITTER = frozenset({"__pycache__", ".DS_Store", "Thumbs.db", "desktop.ini"})
 FolderState = dict[str, str]
 """For each path in a folder: the SHA-256 of its bytes, followed by `EXECUTABLE` if it is."""
 EXECUTABLE = "+x"
+HAS_EXECUTABLE_BITS = os.name != "nt"
+
+_WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\..*)?"
 
 
 class SkillFile(NamedTuple):
@@ -40,6 +45,16 @@ class Skill(NamedTuple):
         """The state of a folder that holds exactly this skill."""
         return {path: file_state(hashlib.sha256(f.data).hexdigest(), f.executable) for path, f in self.files.items()}
 
+    def matches(self, found: FolderState) -> bool:
+        """Whether a folder holds this skill, perhaps with the CRLF line ends that git gives files on Windows."""
+        if found.keys() != self.files.keys():
+            return False
+        for path, file in self.files.items():
+            forms = (file.data, re.sub(rb"\r?\n", b"\r\n", file.data))
+            if not any(hashlib.sha256(form).hexdigest() == _sha256(found[path]) for form in forms):
+                return False
+        return True
+
     def digest(self) -> str:
         """Equal for equal paths, bytes and executable bits."""
         return hashlib.sha256(ascii(sorted(self.state().items())).encode()).hexdigest()
@@ -54,6 +69,11 @@ def text_of(path: str, data: bytes) -> str:
     except UnicodeError:
         is_binary = b"\0" in data and not path.lower().endswith(".md")
         return "" if is_binary else data.decode(errors="replace")
+
+
+def is_executable(mode: int, data: bytes) -> bool:
+    """Whether a file is one to run. Windows keeps no bit for that, so there a script is known by its `#!` line."""
+    return bool(mode & stat.S_IXUSR) if HAS_EXECUTABLE_BITS else data.startswith(b"#!")
 
 
 def file_state(sha256: str, executable: bool) -> str:
@@ -76,7 +96,7 @@ def differences(before: FolderState, after: FolderState) -> dict[str, str]:
             found[path] = "removed"
         elif _sha256(before[path]) != _sha256(after[path]):
             found[path] = "changed"
-        elif before[path] != after[path]:
+        elif before[path] != after[path] and HAS_EXECUTABLE_BITS:
             found[path] = "made executable" if after[path].endswith(EXECUTABLE) else "no longer executable"
     return found
 
@@ -91,6 +111,11 @@ def unsafe_reason(path: str) -> str | None:
     if any(len(name.encode()) > 255 for name in names) or len(path) > 1024:
         return "is too long"
     return None
+
+
+def windows_refuses(name: str) -> bool:
+    """Whether Windows would refuse a file or a folder of this name, change the name, or take it for a device."""
+    return bool(re.search(r'[\\:*?"<>|]|[. ]$', name) or re.fullmatch(_WINDOWS_DEVICE, name))
 
 
 def _sha256(state: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from octx_sag.errors import Refused
-from octx_sag.knowledge.skill_files import Skill
+from octx_sag.knowledge.skill_files import Skill, windows_refuses
 from octx_sag.skills import disk
 from octx_sag.skills.changes import SkillOutcome
 from octx_sag.skills.ledger import Ledger, Listing, ledger_path, load_ledger, save_ledger
@@ -180,7 +180,12 @@ def _checked_skills(source: SkillSource) -> dict[str, Skill]:
         skills = read_skills(package)
     if not skills:
         raise Refused(f"{source.name} holds no skills, so it takes no skills folder.")
-    refuse_hidden(source.name, {f"{each.name}/{path}": f.data for each in skills for path, f in each.files.items()})
+    files = {f"{skill.name}/{path}": file.data for skill in skills for path, file in skill.files.items()}
+    refuse_hidden(source.name, files)
+    if os.name == "nt":
+        for path in files:
+            if any(map(windows_refuses, path.split("/"))):
+                raise Refused(f"Windows cannot hold the file {path!r} of {source.name}. Ask its author to rename it.")
     return {skill.name: skill for skill in skills}
 
 

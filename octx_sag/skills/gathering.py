@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,16 @@ import octx
 from octx_sag.errors import Refused, SagError
 from octx_sag.knowledge.hidden_text import find_hidden
 from octx_sag.knowledge.outgoing import credential_problems
-from octx_sag.knowledge.skill_files import LITTER, MAIN, MAX_BYTES, MAX_FILES, Skill, SkillFile, unsafe_reason
+from octx_sag.knowledge.skill_files import (
+    LITTER,
+    MAIN,
+    MAX_BYTES,
+    MAX_FILES,
+    Skill,
+    SkillFile,
+    is_executable,
+    unsafe_reason,
+)
 from octx_sag.knowledge.skill_rules import SkillProblem, name_problems, read_instructions
 from octx_sag.skills.reading import clashing_paths
 
@@ -82,13 +90,11 @@ def _check_size(folder: Path, entries: list[os.DirEntry[str]]) -> None:
 
 
 def _read_skill(folder: Path, root: str, entries: Mapping[str, os.DirEntry[str]]) -> Skill:
-    files = {
+    files = {}
+    for path, entry in entries.items():
+        data = Path(entry).read_bytes()
         # macOS hands names back decomposed.
-        unicodedata.normalize("NFC", path): SkillFile(
-            Path(entry).read_bytes(), bool(entry.stat().st_mode & stat.S_IXUSR)
-        )
-        for path, entry in entries.items()
-    }
+        files[unicodedata.normalize("NFC", path)] = SkillFile(data, is_executable(entry.stat().st_mode, data))
     skill = Skill(unicodedata.normalize("NFC", (folder / root).name), files)
     if root:
         return skill

@@ -63,7 +63,7 @@ def decide(folder: Path, entry: Entry | None, offer: Offer) -> Step:
     if entry and entry.is_ours and offer.digest in entry.written:
         files = differences(entry.written[offer.digest], found)
         return Step(folder, found, entry, SkillChange("edited", str(folder), offer.package, files))
-    if same_bytes(found, offer.skill().state()):
+    if offer.skill().matches(found):
         # It got there another way, as when the folder is committed to git.
         return Step(folder, found, Entry(offer.package, {offer.digest: found}, bool(entry and entry.is_ours)))
     if entry and entry.is_ours:
@@ -129,7 +129,7 @@ def _finish(step: Step, staged: dict[str, FolderState] | None, ledger: Ledger) -
 
 def _recognised(found: FolderState, offer: Offer) -> Entry | None:
     for skill in offer.earlier():
-        if same_bytes(found, skill.state()):
+        if skill.matches(found):
             return Entry(offer.package, {skill.digest(): found})
     return None
 

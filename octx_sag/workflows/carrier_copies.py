@@ -11,6 +11,7 @@ from octx import select_files
 from octx_sag.errors import Refused
 from octx_sag.knowledge.carrier_files import check_size, files_digest, is_left_out
 from octx_sag.knowledge.carriers import CarrierFile, Kind
+from octx_sag.knowledge.skill_files import is_executable
 from octx_sag.storage import carriers as store
 from octx_sag.storage.home import Home
 
@@ -53,8 +54,9 @@ def read_copy(path: str | os.PathLike[str], kind: Kind, name: str, *, ignore_rul
             raise Refused(f"{file} is not a regular file. A carrier holds no links.", path=str(file))
         size += status.st_size
         check_size(len(files) + 1, size, str(root))
-        executable = kind == "skill" and bool(status.st_mode & stat.S_IXUSR)
-        files.append(CarrierFile(path=relative, data=file.read_bytes(), executable=executable))
+        data = file.read_bytes()
+        executable = kind == "skill" and is_executable(status.st_mode, data)
+        files.append(CarrierFile(path=relative, data=data, executable=executable))
     return Copy(root, files, left_out)
 
 

@@ -143,6 +143,14 @@ def test_an_equal_folder_is_ours_only_if_the_project_pinned_it():
     assert actions(sync(home="colleague")) == [("removed", "pdf")]
 
 
+def test_a_committed_folder_that_git_gave_crlf_is_in_step():
+    sync(source(package("one", skill())), home="colleague")
+    main = PDF / "SKILL.md"
+    main.write_bytes(main.read_bytes().replace(b"\n", b"\r\n"))
+    assert sync(source("one", earlier="one")).changes == []
+    assert actions(sync(source(package("two", skill(text="Two."))))) == [("upgraded", "pdf")]
+
+
 def test_a_published_carrier_is_a_skill_too(home):
     carrier(home, retained(home))
     publish_carrier(home, "retries", output="retries.octx")
