@@ -80,7 +80,8 @@ def repack_octx(
     """
     with open_unvalidated(source, limits, progress, mend=True) as package:
         payloads = payloads_of(package)
-        for name, danger in payloads.container.set_aside.items():
+        if unsafe := payloads.container.set_aside:
+            name, danger = next(iter(unsafe.items()))
             raise OctxSecurityError(danger, path=name)
         require_valid(package, rules, format_only=allow_invalid_capabilities)
         digest = str(payloads.manifest.text("release", "package_digest"))

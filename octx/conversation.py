@@ -13,9 +13,13 @@ def extract(package: OctxPackage) -> list[Record]:
     Raises:
         OctxFormatError: The index is malformed or disagrees with the messages. Validation does not look at this.
     """
-    listed, conversations = set(package.files), []
-    for line, entry in enumerate(package.iter_jsonl(CONVERSATION_INDEX) if CONVERSATION_INDEX in listed else (), 1):
-        for _, problem in schemas.problems("conversation", entry):
+    listed = set(package.files)
+    if CONVERSATION_INDEX not in listed:
+        return []
+    conversations = []
+    for line, entry in enumerate(package.iter_jsonl(CONVERSATION_INDEX), 1):
+        if first_problem := next(schemas.problems("conversation", entry), None):
+            _, problem = first_problem
             raise _invalid(problem, line)
         if (path := CONVERSATION_MESSAGES + entry["message_file"]) not in listed:
             raise _invalid(f"the manifest does not list {path}", line)
@@ -23,7 +27,9 @@ def extract(package: OctxPackage) -> list[Record]:
         if len(messages) != entry["message_count"]:
             raise _invalid(f"{path} holds {len(messages)} messages, not {entry['message_count']}", line)
         conversation = {"conversation_id": entry["id"], "name": entry["name"], "messages": messages}
-        conversations.append(conversation | ({"source": entry["source"]} if "source" in entry else {}))
+        if "source" in entry:
+            conversation["source"] = entry["source"]
+        conversations.append(conversation)
     return conversations
 
 

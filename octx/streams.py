@@ -24,7 +24,8 @@ class PayloadStream(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        origins = (0, self._position, self._size)  # for SEEK_SET, SEEK_CUR and SEEK_END
+        self._position = max(0, offset + origins[whence])
         return self._position
 
     def readinto(self, buffer: Any) -> int:

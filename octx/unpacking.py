@@ -63,8 +63,9 @@ def unpack_octx(
             index = list(_document_index(package))
             copies |= {entry["path"]: entry["payload"] for entry in index}
             made["documents/index.jsonl"] = dump_jsonl(index)
-        files = {path: payloads.scan(payload) for path, payload in copies.items() if path not in tree.written}
-        for path, blocks in (files | {path: iter([raw]) for path, raw in made.items()}).items():
+        remaining = {path: payloads.scan(payload) for path, payload in copies.items() if path not in tree.written}
+        remaining |= {path: iter([raw]) for path, raw in made.items()}
+        for path, blocks in remaining.items():
             for _ in tree.write(path, blocks):
                 pass
         tree.sync()

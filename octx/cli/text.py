@@ -52,7 +52,8 @@ def build(result: CreateResult, paint: Paint) -> Iterator[str]:
         yield "Nothing differs from the previous Release, so there is no new one."
         verb = "wrote it again as" if is_done else "dry run, nothing written: would write it again as"
     count = len(result.document_ids)
-    yield f"{verb} {shown(result.output)}: Release {result.version}, {count:,} document{'s' * (count != 1)}"
+    documents = "1 document" if count == 1 else f"{count:,} documents"
+    yield f"{verb} {shown(result.output)}: Release {result.version}, {documents}"
     if is_done:
         yield f"Package Digest: {result.package_digest}"
     if summary.new_asset:
@@ -122,7 +123,9 @@ def differences(diff: PackageDiff, paint: Paint) -> Iterator[str]:
             yield from _section(f"{heading} {how}", files)
     for name, changes in (diff.records | {f"vectors {target}": rows for target, rows in diff.vectors.items()}).items():
         counts = [f"{len(changes[how]):,} {how}" for how in ("added", "removed", "changed") if changes[how]]
-        if counts := counts + ["declaration changed"] * changes.get("declaration_changed", False):
+        if changes.get("declaration_changed"):
+            counts.append("declaration changed")
+        if counts:
             yield f"{name}: {', '.join(counts)}"
     for entry in diff.documents["edited"]:
         for line in printable(entry.get("diff", "")).splitlines():

@@ -33,8 +33,7 @@ class Container:
         self._mend = mend
         for name, size, danger, handle in _respelled(list(entries)) if mend else entries:
             if not danger and paths.unsafe_reason(name):
-                is_mendable = not paths.unsafe_reason(_respell(name).removesuffix("/"))
-                danger = f"the name {paths.unsafe_reason(name.removesuffix('/'))}" + _MEND_HINT * is_mendable
+                danger = _describe_unsafe(name)
             if danger or name in self.sizes:
                 self._refuse(name, danger or "two entries have this name")
             elif name not in self.set_aside:
@@ -74,7 +73,10 @@ class Container:
         """Release what the container holds open."""
 
 
-_MEND_HINT = "; `octx repack` mends that"
+def _describe_unsafe(name: str) -> str:
+    danger = f"the name {paths.unsafe_reason(name.removesuffix('/'))}"
+    is_mendable = not paths.unsafe_reason(_respell(name).removesuffix("/"))
+    return f"{danger}; `octx repack` mends that" if is_mendable else danger
 
 
 def wrapping_folder(names: Iterable[str]) -> str | None:

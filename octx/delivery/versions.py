@@ -91,7 +91,8 @@ def _bounds(term: str) -> list[Bound]:
 
 def _after(numbers: list[int]) -> Version:
     """The first version that does not begin with these numbers."""
-    return Version(*[*numbers[:-1], numbers[-1] + 1])
+    bumped = [*numbers[:-1], numbers[-1] + 1]
+    return Version(*bumped)
 
 
 def _admits(bounds: list[Bound], version: Version) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from octx.links import routes
 
 _PLACEHOLDER = "{path}"
-# A forge shows the files themselves.
+# A code host, such as GitHub, shows a page under its file's name, with the `.md`.
 _FORGE = r"/(?:blob|tree|src/branch)/[^/]+/"
 
 
@@ -42,8 +42,12 @@ def usual_ending(names: Collection[str], linked: Iterable[str]) -> str:
     """How a site's addresses end, judged by the paths with which its pages link to each other."""
     votes: Counter[str] = Counter()
     for path in linked:
-        if not path.lower().endswith(routes.PAGE_SUFFIXES):
-            votes[".html" if path.endswith(".html") else "/" if path.endswith("/") else ""] += 1
+        if path.endswith(".html"):
+            votes[".html"] += 1
+        elif path.endswith("/"):
+            votes["/"] += 1
+        elif not path.lower().endswith(routes.PAGE_SUFFIXES):
+            votes[""] += 1
     if votes:
         return votes.most_common(1)[0][0]
     # Only mdBook, of the generators that link to files, does not serve each page as a folder.

@@ -169,5 +169,8 @@ def _joined(folder: str, path: str) -> str:
 def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     """A table without the keys that two pages claim: no page is better than a wrong one."""
     table: dict[str, str] = {}
-    contested = {key for key, path in pairs if table.setdefault(key, path) != path}
+    contested = set()
+    for key, path in pairs:
+        if table.setdefault(key, path) != path:
+            contested.add(key)
     return {key: path for key, path in table.items() if key not in contested}

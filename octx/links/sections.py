@@ -35,7 +35,9 @@ class Heading(NamedTuple):
 def outline(page: bytes) -> list[Heading]:
     """The headings of a page, given with or without its frontmatter."""
     page = with_line_feeds(page)
-    last_line = page.count(b"\n") + (not page.endswith(b"\n"))
+    last_line = page.count(b"\n")
+    if not page.endswith(b"\n"):
+        last_line += 1
     headings: list[Heading] = []
     unfinished: list[int] = []
     repeats: dict[str, int] = {}

@@ -84,10 +84,12 @@ def _user(record: Record, texts: list[str], time: str | None) -> Iterator[Part]:
             yield tool_call("the user's shell", _inside("bash-input", text), time)
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
             yield tool_result("The user's shell", [_inside("bash-stdout", text), _inside("bash-stderr", text)], time)
-        elif typed := _command(text) if text.startswith("<command-") else typed_words(text):
-            words.append(typed)
         else:
-            yield "injected"
+            typed = _command(text) if text.startswith("<command-") else typed_words(text)
+            if typed:
+                words.append(typed)
+            else:
+                yield "injected"
     if words:
         yield Said("user", "\n\n".join(words), time)
 

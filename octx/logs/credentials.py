@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 MASK = "[masked credential]"
 
-# Kingfisher reports what it could check with a provider. A log also holds secrets that only their setting gives away.
+# Kingfisher reports what it could check with a provider. These find the secrets that only nearby text gives away.
 _SETTINGS = {
     # A presigned URL shows its key's ID on purpose.
     "aws-access-key-id": re.compile(r"(?<!Credential=)\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16})\b", re.ASCII),

@@ -1,4 +1,4 @@
-"""What a log comes to, and the pieces that every reader builds it from."""
+"""The messages that are read from a log, and the pieces that every reader builds it from."""
 
 import json
 import re
@@ -98,6 +98,7 @@ def assemble(
     """Number what a reader found at each position."""
     messages: list[Message] = []
     omissions: list[tuple[int, Omission]] = []
+    letter = "L" if unit == "lines" else "M"
     for position, parts in records:
         said = []
         for part in parts:
@@ -110,7 +111,7 @@ def assemble(
             else:
                 said.append(part)
         for number, part in enumerate(said, 1):
-            ref = f"{unit[0].upper()}{position}" + (f".{number}" if len(said) > 1 else "")
+            ref = f"{letter}{position}.{number}" if len(said) > 1 else f"{letter}{position}"
             messages.append(Message(position, ref, part.role, part.time, part.text))
     return Conversation(_label(identity), _label(title), unit, length, messages, omissions)
 

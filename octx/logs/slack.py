@@ -55,6 +55,8 @@ def _as_shown(text: str, names: Mapping[str, str]) -> str:
             return target[0] + (label or names.get(target[1:], target[1:]))
         if target[0] == "!":
             return label or f"@{target[1:]}"
-        return f"{label} ({target})" if label and label not in target else label or target
+        if label and label not in target:
+            return f"{label} ({target})"
+        return label or target
 
     return _MARKUP.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -105,7 +105,9 @@ class _Run:
         # Importing pyarrow is slow, so that happens in this thread too.
         from octx.validation.vector_layer import VectorScan
 
-        return VectorScan(self.payloads, self.limit)
+        scan = VectorScan(self.payloads, self.limit)
+        scan.read_files()
+        return scan
 
     def _check_structure(self, documents: dict[str, str], all_read: bool) -> Structure:
         from octx.format.structure import Structure
@@ -149,7 +151,9 @@ class _Run:
 
         def result(found: Findings, version: str | None, is_known: bool) -> LayerResult:
             shown: list[ValidationIssue] = [issue for issue in found.errors + found.warnings if id(issue) in kept]
-            valid = False if found.errors else is_known or None
+            valid: bool | None = not found.errors
+            if valid and not is_known:
+                valid = None  # of an unknown capability, only the hashes were checked
             return LayerResult(True, valid, version, valid is not None and not found.overflowed, tuple(shown))
 
         manifest = self.payloads.manifest

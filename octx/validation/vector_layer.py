@@ -33,14 +33,16 @@ class VectorScan:
         self._payloads = payloads
         self._unread = [path for path in CAPABILITY_FILES[VECTORS] if path in payloads.manifest.hashes]
         self._rows: dict[VectorFile, set[str]] = {}
+
+    def read_files(self) -> None:
+        """Check the declaration, each Arrow file that it names, and the hashes of the remaining files."""
         for declared in self._declared_files():
             self._unread.remove(declared.path)
             check = partial(self._check_arrow, declared)
-            if (
-                rows := check_file(payloads, declared.path, check, self.found, self.integrity, read_ahead=False)
-            ) is not None:
+            rows = check_file(self._payloads, declared.path, check, self.found, self.integrity, read_ahead=False)
+            if rows is not None:
                 self._rows[declared] = rows
-        check_hashes(payloads, self._unread, self.integrity)
+        check_hashes(self._payloads, self._unread, self.integrity)
 
     def finish(self, structure: Structure | None, sag: SagLimits | None) -> None:
         """Compare the rows with the records, where those could all be read."""
