@@ -50,10 +50,13 @@ def emit_call(call: "Call") -> None:
     """Print an archived request and outcome."""
     from octx_sag.workflows.sources.answers import as_prompt
 
-    lines = [f"Request, {f'sent to {call.model}' if call.model else 'not sent'}:", as_prompt(call.request), ""]
+    sent = f"sent to {call.model}" if call.model else "not sent"
+    lines = [f"Request, {sent}:", as_prompt(call.request), ""]
     if outcome := call.outcome:
         lines += [f"Outcome: {outcome.describe()}.", outcome.text or outcome.raw or ""]
-    emit(call.to_dict(), "\n".join(lines if outcome else [*lines, "No outcome is archived."]))
+    else:
+        lines.append("No outcome is archived.")
+    emit(call.to_dict(), "\n".join(lines))
 
 
 def asked_reason(reason: str, *, required: bool = False) -> str:
@@ -98,8 +101,11 @@ def source_line(name: str, state: "SourceState") -> str:
 
 def in_context(passage: "Passage") -> str:
     """One line with the quote marked among the words around it."""
-    before = "…" * (len(passage.before) > _CONTEXT) + passage.before[-_CONTEXT:]
-    after = passage.after[:_CONTEXT] + "…" * (len(passage.after) > _CONTEXT)
+    before, after = passage.before, passage.after
+    if len(before) > _CONTEXT:
+        before = "…" + before[-_CONTEXT:]
+    if len(after) > _CONTEXT:
+        after = after[:_CONTEXT] + "…"
     place = f"{passage.span.ref} {passage.role or ''}".rstrip()
     return " ".join(f"{place}: {before}«{passage.span.quote}»{after}".split())
 

@@ -1,8 +1,8 @@
 """`octx-sag source add`, `conversations` and `learn`: the ways in from a log or a text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import click
 
@@ -14,7 +14,7 @@ from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
-    from octx_sag.knowledge.sources.windows import Window
+    from octx_sag.knowledge.sources.windows import LineRange, SourceFormat, Window
     from octx_sag.workflows.sources.choosing import ConversationSummary
     from octx_sag.workflows.sources.learning import Lesson
 
@@ -30,6 +30,17 @@ _choice_options = together(
 )
 
 
+class _Choice(TypedDict):
+    """Which excerpts to take, as the workflows' keyword arguments."""
+
+    asset: str | None
+    conversation: str | None
+    lines: "Sequence[LineRange]"
+    format: "SourceFormat | None"
+    limitations: Sequence[str]
+    size: int
+
+
 def _size_option(default: int) -> Decorator:
     help_text = "Split a longer source into windows of this size."
     return click.option(
@@ -42,7 +53,17 @@ def _size_option(default: int) -> Decorator:
 @_size_option(256)
 @click.option("--dry-run", is_flag=True, help="Only show the excerpts.")
 @with_home
-def add(home: Home, path: str, lines: str | None, window_size: int, dry_run: bool, **options: Any) -> None:
+def add(
+    home: Home,
+    path: str,
+    conversation: str | None,
+    lines: str | None,
+    asset: str | None,
+    format: "SourceFormat | None",
+    limitations: tuple[str, ...],
+    window_size: int,
+    dry_run: bool,
+) -> None:
     """Freeze excerpts of a text, a log or an export as a window, or as several if it is long.
 
     \b
@@ -51,13 +72,20 @@ def add(home: Home, path: str, lines: str | None, window_size: int, dry_run: boo
     """
     from octx_sag.workflows.sources.windows import add_windows, preview_windows
 
-    options |= _extent(lines, window_size)
+    choice = _Choice(
+        asset=asset,
+        conversation=conversation,
+        lines=_line_ranges(lines),
+        format=format,
+        limitations=limitations,
+        size=window_size * 1024,
+    )
     with _listing_conversations(home, path):
         if dry_run:
-            selections = preview_windows(home, path, **options)
+            selections = preview_windows(home, path, **choice)
             data, text = [each.to_dict() for each in selections], "\n\n".join(map(excerpts_text, selections))
         else:
-            windows = add_windows(home, path, **options)
+            windows = add_windows(home, path, **choice)
             data, text = [each.to_dict() for each in windows], "\n".join(map(_headline, windows))
     emit(data[0] if len(data) == 1 else {"windows": data}, text)
 
@@ -78,7 +106,17 @@ def conversations(home: Home, path: str) -> None:
 @_size_option(24)
 @click.option("--yes", "-y", is_flag=True, help="Send again although an earlier call has an unknown outcome.")
 @with_home
-def learn(home: Home, path: str, lines: str | None, window_size: int, yes: bool, **options: Any) -> None:
+def learn(
+    home: Home,
+    path: str,
+    conversation: str | None,
+    lines: str | None,
+    asset: str | None,
+    format: "SourceFormat | None",
+    limitations: tuple[str, ...],
+    window_size: int,
+    yes: bool,
+) -> None:
     """Send a log or a text to the configured model, and keep what it finds as candidates for review.
 
     Run it again after a failure, or once the log has grown: it sends only what is missing.
@@ -88,11 +126,19 @@ def learn(home: Home, path: str, lines: str | None, window_size: int, yes: bool,
     """
     from octx_sag.workflows.sources import learning
 
+    choice = _Choice(
+        asset=asset,
+        conversation=conversation,
+        lines=_line_ranges(lines),
+        format=format,
+        limitations=limitations,
+        size=window_size * 1024,
+    )
     lessons = []
     with _listing_conversations(home, path):
-        for lesson in learning.learn(home, path, confirm=yes, **options, **_extent(lines, window_size)):
+        for lesson in learning.learn(home, path, confirm=yes, **choice):
             lessons.append(lesson)
-            notify(f"Window {short_id(lesson.window.window_id)} ({lines_text(lesson.window)}): {_fate(lesson)}")
+            notify(f"Window {short_id(lesson.window.window_id)} ({lines_text(lesson.window)}): {_outcome_text(lesson)}")
     admitted = [each for each in lessons if each.extraction and each.extraction.state == "admitted"]
     items = [item for each in admitted if each.is_new and each.extraction for item in each.extraction.knowledge_ids]
     masked = sum(each.window.masked_credentials for each in lessons)
@@ -110,10 +156,10 @@ def learn(home: Home, path: str, lines: str | None, window_size: int, yes: bool,
     emit_outcome(data, "\n".join(report), len(admitted) < len(lessons))
 
 
-def _extent(lines: str | None, window_size: int) -> dict[str, Any]:
+def _line_ranges(lines: str | None) -> "Sequence[LineRange]":
     from octx_sag.knowledge.sources.excerpts import parse_lines
 
-    return {"lines": () if lines is None else parse_lines(lines), "size": window_size * 1024}
+    return () if lines is None else parse_lines(lines)
 
 
 @contextmanager
@@ -141,7 +187,7 @@ def _headline(window: "Window") -> str:
     return "\n".join([headline, *window.limitations])
 
 
-def _fate(lesson: "Lesson") -> str:
+def _outcome_text(lesson: "Lesson") -> str:
     extraction = lesson.extraction
     if not extraction:
         return "not sent, because the endpoint is failing."

@@ -8,8 +8,10 @@ from octx.terminal import printable
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[object]], empty: str, next_offset: int | None = None) -> str:
     """A list under its header, or `empty` if it has no rows."""
+    if not rows:
+        return empty
     more = "" if next_offset is None else f"\nThere are more: --offset {next_offset}"
-    return aligned([header, *rows]) + more if rows else empty
+    return aligned([header, *rows]) + more
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> str:
@@ -25,4 +27,4 @@ def _width(text: str) -> int:
     if text.isascii():
         return len(text)
     spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in spacing)
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in spacing)

@@ -30,7 +30,7 @@ class ChatRequest:
     Attributes:
         messages: OpenAI chat messages: `{"role", "content"}`.
         schema: A JSON Schema that the answer should follow. Not every server holds the model to it.
-        max_tokens: Local servers know the limit by this name. It is renamed for one that knows only the next.
+        max_tokens: Local servers know the limit by this name. For other servers it is renamed to the next field.
     """
 
     messages: Sequence[Mapping[str, Any]]

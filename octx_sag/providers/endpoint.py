@@ -32,11 +32,11 @@ class ProviderError(SagError):
 
 
 class TextsRefused(ProviderError):
-    """An embedder that works takes some texts in no form.
+    """The embedder works, but refuses some texts, even in pieces.
 
     Attributes:
-        causes: For each of those, by its place in the call.
-        vectors: The same, for each of the others.
+        causes: Why each refused text was refused, by its index in the call.
+        vectors: The vector of each other text, by its index.
     """
 
     def __init__(self, causes: dict[int, str], vectors: dict[int, Any]) -> None:

@@ -43,18 +43,18 @@ class EndpointEmbedder:
         self.name, self.concurrency = f"endpoint:{endpoint.model}", endpoint.concurrency
         self._endpoint = endpoint
         self._most_at_once = self.batch_size
-        self._resting_until, self._resting_cause = 0.0, ""
+        self._paused_until, self._pause_cause = 0.0, ""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each text. That of a long text is the sum of its pieces' vectors, scaled.
 
         Raises:
-            TextsRefused: The server works, but takes some of the texts in no form. It holds the others' rows.
+            TextsRefused: The server works, but refuses some texts, even in pieces. It holds the others' rows.
             ProviderError: The server is out of reach, or its answer is unusable.
         """
         pieces = [(number, piece) for number, text in enumerate(texts) for piece in _pieces(text)]
         results = self._embed_batches([piece for _, piece in pieces])
-        self._resting_until = 0.0
+        self._paused_until = 0.0
         sums: dict[int, Vectors] = {}
         causes: dict[int, str] = {}
         for (number, _), result in zip(pieces, results, strict=True):
@@ -71,8 +71,8 @@ class EndpointEmbedder:
 
     def embed_query(self, text: str) -> Vectors:
         """The vector of a query, within `QUERY_SECONDS`. After a failure, queries fail at once for `REST_SECONDS`."""
-        if time.monotonic() < self._resting_until:
-            raise ProviderError(f"{self._resting_cause} a moment ago, and is left alone for {REST_SECONDS:g} s")
+        if time.monotonic() < self._paused_until:
+            raise ProviderError(f"{self._pause_cause} a moment ago, and is left alone for {REST_SECONDS:g} s")
         deadline = time.monotonic() + min(QUERY_SECONDS, self._endpoint.timeout)
         text = _pieces(text)[0]
         while True:
@@ -84,7 +84,7 @@ class EndpointEmbedder:
                 break
             text = _halves(text)[0]
         if (outcome.transient or outcome.http_status == 429) and not _is_refusal(outcome):
-            self._resting_until, self._resting_cause = time.monotonic() + REST_SECONDS, self._failure(outcome)
+            self._paused_until, self._pause_cause = time.monotonic() + REST_SECONDS, self._failure(outcome)
         raise ProviderError(self._failure(outcome))
 
     def declare(self, probe: Vectors) -> dict[str, Any]:
@@ -107,7 +107,7 @@ class EndpointEmbedder:
         middle = (len(texts) + 1) // 2
         (first, first_whole), (second, second_whole) = map(self._embed_batch, (texts[:middle], texts[middle:]))
         if first_whole and second_whole:
-            # No text was to blame, so their number was.
+            # Each half was taken, so the batch was refused for its number of texts.
             self._most_at_once = min(self._most_at_once, middle)
         return first + second, first_whole and second_whole
 

@@ -80,10 +80,16 @@ def read_page(
             raise Refused(f"{author_path(path)} has lines 1 to {len(page_lines)}. Ask for some of those, in order.")
         url = site.address(path, first if lines or target.line else None)
     lost_fragment = "#" in document.rstrip("#") and "#" not in path and not (lines or target.line)
+    if row:
+        title = row.title
+    elif outline:
+        title = outline[0].title
+    else:
+        title = author_path(path)
     return Excerpt(
         installation=installation,
         path=path,
-        title=row.title if row else outline[0].title if outline else author_path(path),
+        title=title,
         document_id=row.document_id if row else None,
         sha256=row.sha256 if row else None,
         url=url,

@@ -28,7 +28,8 @@ def start_of(text: str, size: int) -> str:
     if len(text) <= size and size_of(text) <= size:
         return text
     length = bisect_right(range(1, min(len(text), size) + 1), size, key=lambda length: size_of(text[:length]))
-    return text[: text.rfind("\n", length * 9 // 10, length) + 1 or length]
+    line_end = text.rfind("\n", length * 9 // 10, length)
+    return text[:length] if line_end < 0 else text[: line_end + 1]
 
 
 def stretch(text: str, offset: int) -> dict[str, Any]:

@@ -141,7 +141,9 @@ def stream_answer(question: Question, model: ChatModel) -> Iterator[str | Answer
 
 def _passages(home: Home, questions: list[str], assets: Sequence[str], k: int) -> list[Hit]:
     # A follow-up such as "and on Fridays?" finds little alone, and a change of subject is best found alone.
-    queries = [questions[-1], *(f"{questions[-1]} {earlier}" for earlier in questions[-2:-1])]
+    queries = [questions[-1]]
+    if len(questions) > 1:
+        queries.append(f"{questions[-1]} {questions[-2]}")
     with home.read():
         rankings = [search(home, query, assets=assets, k=k).results for query in queries]
     in_turn = filter(None, chain.from_iterable(zip_longest(*rankings)))

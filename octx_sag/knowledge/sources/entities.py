@@ -192,7 +192,8 @@ def corrected(head: Analysis, entity: Entity, correction: Correction) -> list[En
     after = {
         entity_id: each.redirected(merged) if merged else each for entity_id, each in after.items() if each.mentions
     }
-    for entity_id, _, problem in identity_problems(after):
+    if first_problem := next(identity_problems(after), None):
+        entity_id, _, problem = first_problem
         raise Refused(f"{after[entity_id].label!r} would break a rule. {problem}")
     if list(after.values()) == head.entities:
         raise Refused("The correction changes nothing.")

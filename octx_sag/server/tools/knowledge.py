@@ -41,7 +41,14 @@ def get_topic_context(home: Home, asked: Topic) -> Result:
 
     It is not fact-checked.
     """
-    found = context.get_topic_context(home, **asked.model_dump(exclude={"offset"}))
+    found = context.get_topic_context(
+        home,
+        asked.topic,
+        item_ids=asked.item_ids,
+        recent=asked.recent,
+        format=asked.format,
+        include_candidates=asked.include_candidates,
+    )
     items = [item.model_dump(include={"knowledge_id", "version", "status"}) for item in found.items]
     facts = found.model_dump(include={"topic", "notice", "fact_checked"})
     return facts | {"items": items, "total_characters": len(found.text)} | stretch(found.text, asked.offset)

@@ -14,6 +14,8 @@ from octx_sag.storage.home import Home
 from octx_sag.workflows.sources.origins import Source, read_source
 
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".zip")
+# An excerpt's line reference counts toward its window's size.
+_BYTES_FOR_REF = 16
 
 
 class ConversationSummary(Model):
@@ -67,7 +69,8 @@ def read_choice(
     if not log:
         if conversation:
             raise refusal(origin, "It is read as a text, which has no conversations to choose from.")
-        return read_text(origin, data, lines, size and size - 16), source_version(data)  # 16 leaves room for the ref
+        longest_text = None if size is None else size - _BYTES_FOR_REF
+        return read_text(origin, data, lines, longest_text), source_version(data)
     chosen = _chosen(origin, log, conversation)
     title = mask_credentials(chosen.title)[0] or None
     if len(log.conversations) > 1 and not title:

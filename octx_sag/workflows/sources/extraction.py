@@ -59,7 +59,7 @@ def extract(
         ConfirmationRequired: See `confirm`.
     """
     executor = chosen_executor(executor)
-    _settle(home)
+    _mark_interrupted(home)
     with calls.runner(home) as runner:
         with home.write() as db:
             extraction = _begin(home, window, executor.model, confirm, actor, request_id=request_id)
@@ -113,14 +113,14 @@ def cancel_extraction(home: Home, extraction: str) -> Extraction:
 
 def get_extraction(home: Home, extraction: str) -> Extraction:
     """An extraction, with what it admitted and rejected."""
-    _settle(home)
+    _mark_interrupted(home)
     with home.read() as db:
         return store.load_extraction(db, extraction)
 
 
 def list_extractions(home: Home, window: str) -> list[Extraction]:
     """Every extraction of a window, oldest first."""
-    _settle(home)
+    _mark_interrupted(home)
     with home.read() as db:
         return store.extractions_of(db, store.window_id(db, window))
 
@@ -131,7 +131,7 @@ def extraction_call(home: Home, extraction: str) -> calls.Call:
         return calls.load_call(db, store.load_extraction(db, extraction).extraction_id)
 
 
-def _settle(home: Home) -> None:
+def _mark_interrupted(home: Home) -> None:
     def mark(db: sqlite3.Connection, extraction_id: str) -> None:
         detail = (
             "Its process ended after the outcome was archived. Resume it."

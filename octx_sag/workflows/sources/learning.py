@@ -21,7 +21,7 @@ class Lesson(Model):
     """What came of one window.
 
     Attributes:
-        extraction: The one that was just made, or an earlier one that stands in its way or makes it needless.
+        extraction: The one that was just made, or an earlier one that was admitted or is not settled yet.
         is_new: Whether it was just made.
     """
 
@@ -85,6 +85,6 @@ def learn(
                 yield Lesson(window=window, extraction=last, is_new=False)
                 continue
             outcome = extraction_call(home, extraction.extraction_id).outcome
-            # A bad answer or a 400 is about one window. Anything else would befall the next too.
+            # A bad answer or a 400 is about one window. Any other failure would hit the next window too.
             is_down = outcome is not None and outcome.status != "completed" and outcome.http_status not in (200, 400)
             yield Lesson(window=window, extraction=extraction, is_new=True)

@@ -61,7 +61,7 @@ def preview_link(home: Home, left: str, right: str, *, mentions: Sequence[str] =
     Raises:
         Refused: The pair cannot be linked, was rejected, is under review, or makes too large a request.
     """
-    _settle(home)
+    _mark_interrupted(home)
     with home.read() as db:
         one, other = pin_sides(home, db, left, right, mentions)
         return LinkPreview(
@@ -69,7 +69,7 @@ def preview_link(home: Home, left: str, right: str, *, mentions: Sequence[str] =
             right=other,
             request=ChatRequest.from_dict(link_request(one, other)),
             digest=preview_digest(one, other),
-            retry_of=_predecessor(db, one, other),
+            retry_of=_review_to_retry(db, one, other),
             contradicts=contradictions(db, one, other),
         )
 
@@ -121,7 +121,7 @@ def run_link(home: Home, review: str, executor: Executor | None = None) -> LinkR
         Refused: A pin no longer holds, or another review's call is in flight in this home.
     """
     executor = chosen_executor(executor)
-    _settle(home)
+    _mark_interrupted(home)
     with calls.runner(home) as runner:
         with home.write() as db:
             found = store.load_review(db, review).advanced(_entry("running", executor.model))
@@ -145,7 +145,7 @@ def answer_link(home: Home, review: str, text: str, *, model: str = HANDED_IN) -
     answer = handed_in(text, model)
     found = get_link(home, review)
     if found.state in ("prepared", "execution_unknown") and not link_call(home, found.review_id).outcome:
-        _suggestion(found, Outcome("completed", text))
+        _suggestion(found, Outcome("completed", text))  # refuses a bad answer before it uses up the review
     if found.state not in ("execution_unknown", "execution_terminated"):
         return run_link(home, found.review_id, answer)
     with home.write() as db:
@@ -203,12 +203,11 @@ def _accept(
     makes = f"This makes {accepted.left.name} and {accepted.right.name} one library object."
     if not confirm:
         verdict = accepted.suggestion and accepted.suggestion.verdict
-        overrules = (
-            "" if verdict == "same_object" else f" That overrules the suggestion, {str(verdict).replace('_', ' ')}."
-        )
-        plan = {"review_id": accepted.review_id, "verdict": verdict, "overrules": bool(overrules)}
+        overrules = verdict != "same_object"
+        warning = f" That overrules the suggestion, {str(verdict).replace('_', ' ')}." if overrules else ""
+        plan = {"review_id": accepted.review_id, "verdict": verdict, "overrules": overrules}
         contradicts = [each.to_dict() for each in accepted.contradicts]
-        raise ConfirmationRequired(f"{makes}{overrules}{undone}", plan | {"contradicts": contradicts})
+        raise ConfirmationRequired(f"{makes}{warning}{undone}", plan | {"contradicts": contradicts})
     if undone and not overrule_rejections:
         raise Conflict(f"{makes}{undone}", code=UNDOES_REJECTION)
     with home.write() as db:
@@ -264,7 +263,7 @@ def resume_link(home: Home, review: str) -> LinkReview:
     Raises:
         OSError: A source could not be read. The acceptance stays pending.
     """
-    _settle(home)
+    _mark_interrupted(home)
     with home.write() as db:
         found = store.load_review(db, review)
         if found.state != "accepted_pending_application":
@@ -280,7 +279,7 @@ def resume_link(home: Home, review: str) -> LinkReview:
 
 def get_link(home: Home, review: str) -> LinkReview:
     """A review with both sides, its suggestion and its journal."""
-    _settle(home)
+    _mark_interrupted(home)
     with home.read() as db:
         return _as_it_stands(db, review)
 
@@ -289,7 +288,7 @@ def list_links(
     home: Home, *, state: LinkState | None = None, limit: int | None = 50, offset: int = 0
 ) -> Page[LinkReview]:
     """The reviews, newest first."""
-    _settle(home)
+    _mark_interrupted(home)
     with home.read() as db:
         return read_page(store.review_ids(db, state), lambda each: _as_it_stands(db, each), limit, offset)
 
@@ -313,7 +312,7 @@ def _suggestion(review: LinkReview, outcome: Outcome) -> Suggestion:
     return admit_suggestion(review.left, review.right, decoded(outcome, ["verdict"]))
 
 
-def _predecessor(db: sqlite3.Connection, left: Side, right: Side) -> str | None:
+def _review_to_retry(db: sqlite3.Connection, left: Side, right: Side) -> str | None:
     spent = None
     for review_id, state in store.reviews_of_pair(db, pair_key(left.entity, right.entity)).items():
         if state == "rejected":
@@ -339,7 +338,7 @@ def _conclude(home: Home, review_id: str) -> LinkReview:
         return _step(db, review, _entry("awaiting_review"), suggestion=suggestion)
 
 
-def _settle(home: Home) -> None:
+def _mark_interrupted(home: Home) -> None:
     def mark(db: sqlite3.Connection, review_id: str) -> None:
         review = store.load_review(db, review_id)
         if review.state == "execution_terminated":

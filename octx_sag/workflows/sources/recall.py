@@ -71,7 +71,11 @@ def list_pairs(home: Home, *, limit: int | None = 50, offset: int = 0) -> Page[P
 
 
 class _Questions:
-    """Sees all the members of a library object as one, within one transaction."""
+    """Groups pairs of entities into questions, within one transaction.
+
+    A question is "are these two the same?", with each member of a library object replaced by that object. So pairs
+    that differ only in which member they name are one question, and a person is asked it once.
+    """
 
     def __init__(self, db: sqlite3.Connection, catalog: Catalog) -> None:
         self._db, self._catalog = db, catalog
@@ -96,7 +100,7 @@ class _Questions:
         return bool(left & right)
 
     def pair(self, ids: _Ids) -> Pair:
-        """A question, put through the member that is under review, else one that has no obstacle."""
+        """The pair to show for a question: with the member that is under review, else one that has no obstacle."""
         question = self._question(ids)
         if question in self._open:
             ids = self._in_order_of(ids, self._open[question])

@@ -151,7 +151,7 @@ def _reusable(
     sizes = {cut.excerpt: cut.size for cut in reading.cuts}
     check = source_checker(home)
     found = []
-    # A window that was extracted goes before its twin that was not.
+    # Of two windows with the same excerpts, prefer the one that was already extracted.
     earlier = store.windows_of_source(db, reading.origin)
     for window in sorted(earlier, key=lambda each: not store.analysis_of_window(db, each.window_id)):
         if not (sizes.keys() >= set(window.excerpts) and set(window.limitations) >= set(limitations)):
