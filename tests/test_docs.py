@@ -1,6 +1,7 @@
 """The manual holds together: its links lead somewhere, and it names all that is public."""
 
 import re
+import tomllib
 from dataclasses import fields
 
 import pytest
@@ -42,3 +43,26 @@ def test_every_public_name_and_limit_is_documented_and_typed():
     assert [name for name in octx.__all__ if getattr(octx, name) and name not in api] == []
     assert sorted(re.findall(r" as (\w+)", (ROOT / "octx/__init__.pyi").read_text("utf-8"))) == octx.__all__
     assert [field.name for field in fields(octx.ArchiveLimits) if f"`{field.name[4:]}`" not in limits] == []
+
+
+@pytest.mark.parametrize("package", ["octx", "octx_sag"])
+def test_the_architecture_leads_to_files_that_exist(package):
+    table = (ROOT / "docs/architecture.md").read_text("utf-8").split(f"In `{package}/`:\n\n")[1].split("\n\n")[0]
+    paths = []
+    for row in table.splitlines()[2:]:
+        _, _, files, tests, _ = row.split("|")
+        paths += [ROOT / package / name for name in re.findall(r"`([\w/]+(?:/|\.py))`", files)]
+        paths += [ROOT / "tests" / name for name in re.findall(r"`(.+?)`", tests)]
+    assert paths
+    assert [path for path in paths if not path.exists()] == []
+
+
+def test_the_architecture_gives_a_reason_for_each_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    requirements = project["dependencies"]
+    for extra, more in project["optional-dependencies"].items():
+        if extra != "dev":
+            requirements += more
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    names = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+    assert [name for name in names if name not in page] == []
