@@ -25,7 +25,8 @@ def reader(tmp_path, monkeypatch):
     """A new user in a clone. Search goes by keywords, unless the tests may download the model."""
     shutil.copytree(ROOT / "examples", tmp_path / "clone/examples")
     monkeypatch.chdir(tmp_path / "clone")
-    subprocess.run(["git", "init", "-q"], check=True)
+    Path(".git").mkdir()
+    Path(".git/HEAD").touch()
     shutil.copy(ROOT / ".gitignore", ".")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("OCTX_SAG_HOME", str(tmp_path / "home"))

@@ -14,7 +14,9 @@ import octx
 from tests.core.builders import ROOT
 from tests.delivery.servers import registry
 from tests.sag.stub_server import StubServer
+from tests.walkthrough import Reader, blocks
 
+GUIDE = ROOT / "docs/delivery.md"
 WORKFLOW = ROOT / "examples/release.yml"
 
 
@@ -30,7 +32,7 @@ def embeddings(monkeypatch):
 
 
 def block(language):
-    return re.search(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs/delivery.md").read_text())[1]
+    return blocks(GUIDE, language)[0]
 
 
 def commit():
@@ -44,6 +46,28 @@ def test_the_guide_goes_from_a_folder_to_a_search(embeddings, key):
     assert "people/holidays.md" in subprocess.check_output(
         [sys.executable, "-c", block("python")], cwd="app", text=True
     )
+
+
+def test_the_guides_steps_run_with_folders_in_place_of_the_registry(embeddings, key, tmp_path_factory):
+    release, pin, shared_server, _ = (
+        commands.replace("oci://ghcr.io/acme", Path("feeds").absolute().as_posix())
+        for commands in blocks(GUIDE, "bash")
+    )
+    pack_skills = re.search(r"`(octx-sag skills pack .*?)`", GUIDE.read_text("utf-8"))[1]
+    Path("skills/greet").mkdir(parents=True)
+    Path("skills/greet/SKILL.md").write_text("---\nname: greet\ndescription: Greet a new colleague.\n---\nSay hello.\n")
+    shutil.copy(key.signers, "signers")
+    reader = Reader(tmp_path_factory.mktemp("reader"))
+
+    reader.run(f"key='{key.private}' FEED=feeds/docs package=docs.octx\n{release}")
+    _, *sign_and_push = release.splitlines()
+    reader.run("\n".join([f"key='{key.private}' FEED=feeds/skills package=skills.octx", pack_skills, *sign_and_push]))
+    reader.run(f"git init -q app; cd app; cp ../signers allowed_signers; touch .mcp.json\n{pin}")
+    assert Path("app/.claude/skills/greet/SKILL.md").exists()
+    assert "people/holidays.md" in reader.run("octx-sag search holiday")
+
+    install, _serve = shared_server.splitlines()
+    assert "Installed docs 1.0.0" in reader.run(f"cd ..; cp signers allowed_signers\n{install}")
 
 
 @pytest.mark.delivery
