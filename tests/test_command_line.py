@@ -72,6 +72,8 @@ def test_help_loads_no_heavy_library():
         (SAG, "install --json", "SOURCE"),
         (SAG, "list --wrong --json", "--wrong"),
         (SAG, "wrong --json", "wrong"),
+        (SAG, "serach x --json", "Did you mean `octx-sag search`?"),
+        (SAG, "create --json", "use `octx`"),
         (SAG, "--wrong list --json", "--wrong"),
         (SAG, "draft wrong --json", "octx-sag draft --help"),
         (SAG, "search x -k many --json", "many"),

@@ -174,7 +174,11 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     Raises:
         OctxUsageError: They are wrong.
     """
-    parser = _Parser(prog="octx", description="Pack, validate and read OCTX Packages.")
+    parser = _Parser(
+        prog="octx",
+        description="Pack, validate and read OCTX Packages.",
+        epilog="To install a Package, search it or serve it to an assistant, use octx-sag.",
+    )
     parser.add_argument("--version", action="version", version=f"octx {__version__}")
     choices = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     # Building the parsers of the other commands would only slow this one down.

@@ -65,6 +65,15 @@ def _command(name: str) -> click.Command:
     return next(item for item in vars(module).values() if isinstance(item, click.Command) and item.name == name)
 
 
+def _suggestion(name: str) -> str:
+    """What the user may have meant by a command that does not exist."""
+    from difflib import get_close_matches
+
+    if close := get_close_matches(name, _MODULES, n=1, cutoff=0.75):
+        return f"Did you mean `octx-sag {close[0]}`?"
+    return "To create, validate, sign or push a Package, use `octx`."
+
+
 @contextmanager
 def _reporting_usage(ctx: click.Context) -> Iterator[None]:
     """Under `--json`, print a usage error as the object that `octx` prints for one."""
@@ -84,6 +93,14 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _command(cmd_name) if cmd_name in _MODULES else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        if name not in _MODULES and not name.startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {name!r}. {_suggestion(name)}")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(len(name) for name in _MODULES)
