@@ -4,6 +4,7 @@ A Package's file and the store cannot change in one step. So a marker is written
 lock settles each marker by what the store then says. No file without a marker is ever removed.
 """
 
+import filecmp
 import logging
 import os
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import octx
+from octx.staging import move
 from octx_sag.storage import installations
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Release
@@ -88,7 +90,9 @@ def keep(home: Home, staged: Path, package_digest: str) -> None:
     target = kept_path(home, package_digest)
     if not target.exists():
         mark(home, package_digest)
-    os.replace(staged, target)
+    # Windows cannot replace a file that a server is reading, and the same bytes need no replacing.
+    if not target.exists() or not filecmp.cmp(staged, target, shallow=False):
+        move(staged, target)
     # The name must be on disk before the commit that relies on it. Not every system can sync a folder.
     with suppress(OSError):
         folder = os.open(target.parent, os.O_RDONLY)

@@ -29,13 +29,7 @@ def compare_releases(home: Home, asset: str, old: str, new: str | None = None) -
 
 
 def compare_document(
-    home: Home,
-    asset: str,
-    path: str,
-    old: str,
-    new: str | None = None,
-    *,
-    old_path: str | None = None
+    home: Home, asset: str, path: str, old: str, new: str | None = None, *, old_path: str | None = None
 ) -> str:
     """A unified diff of the Markdown file at `path`, which was at `old_path` if it moved.
 
