@@ -7,6 +7,7 @@ import sys
 import unicodedata
 from pathlib import Path
 
+from octx.staging import move
 from octx_sag.knowledge.skill_files import LITTER, FolderState, Skill, file_state
 
 _STAGE_SUFFIX = ".octx-stage"
@@ -58,15 +59,15 @@ def put_in_place(folder: Path) -> None:
     """Make what was staged the folder. What was there is left for `discard_stage`."""
     staged = _stage_of(folder)
     if not os.path.lexists(folder):
-        os.rename(staged, folder)
+        move(staged, folder)
     elif not _exchange(staged, folder):
         # The folder is absent for a moment. If the process dies then, the next run writes it anew.
         aside = staged.with_name("old")
-        os.rename(folder, aside)
+        move(folder, aside)
         try:
-            os.rename(staged, folder)
+            move(staged, folder)
         except OSError:
-            os.rename(aside, folder)
+            move(aside, folder)
             raise
 
 
@@ -75,7 +76,7 @@ def remove(folder: Path) -> None:
     discard_stage(folder)
     staged = _stage_of(folder)
     staged.parent.mkdir()
-    os.rename(folder, staged)
+    move(folder, staged)
     discard_stage(folder)
 
 
