@@ -15,6 +15,7 @@ from octx.links import HEADING_ATTRIBUTES, find_links
 SPELLED = "spelled:"
 TONES = ("good", "info", "warn", "bad")
 
+_LONGEST_MARKER = 300
 _KINDS = {
     "good": ("tip", "hint", "success", "check"),
     "warn": ("warning", "caution", "attention", "important"),
@@ -23,7 +24,7 @@ _KINDS = {
 _INDENTED = re.compile(r'(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*(?:"(.*)")?\s*$|===[+!]? +"(.*)"\s*$')
 _FENCED = re.compile(r"\s*([\w-]+)\s*(?:\[(.*)\]|\|?\s*(.*?))\s*(?:\{[^{}]*\})?$")
 _CALLOUT = re.compile(r"\[!([\w-]+)\][+-]? *(.*)\n?")
-_CODE_TAG = re.compile(r"\{(?:\{<|%-?) *(highlight|code[\w-]*)\b *(\w*)[^{}]*(?<!/>)\}\}?\s*$")
+_CODE_TAG = re.compile(r"\{(?:\{<|%-?) *(highlight|code-toggle|code)(?![\w-]) *(\w*)[^{}]*(?<!/>)\}\}?\s*$")
 _LAYOUT_TAG = re.compile(r"(?i)<(/?)(?:table|div|ul|ol|dl)\b[^<>]*(?<!/)>")
 # What only instructs the generator: kramdown's attributes, Liquid's `raw`, and MDX's imports and comments.
 _INSTRUCTION = re.compile(r"\{: ?[.#\w][^{}\n]*\}|\{%-? *(?:end)?raw *-?%\}")
@@ -36,7 +37,7 @@ def add_dialects(parser: MarkdownIt) -> None:
     parser.block.ruler.before("fence", "indented_admonition", _indented_admonition, interrupts)  # type: ignore[arg-type]
     parser.block.ruler.before("fence", "tagged_code", _tagged_code, interrupts)  # type: ignore[arg-type]
     for name, marker in (("colons", ":"), ("slashes", "/")):
-        container_plugin(parser, name, marker, validate=lambda info, _: bool(_FENCED.match(info)))
+        container_plugin(parser, name, marker, validate=_opens_admonition)
     parser.core.ruler.after("block", "admonitions", _title_admonitions)
     parser.core.ruler.after("block", "spaced_html", _join_spaced_html)
     parser.core.ruler.after("admonitions", "instructions", _drop_instructions)
@@ -64,7 +65,13 @@ def with_plain_links(text: str) -> str:
 
 
 def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+    """A line that may be a marker. A longer one is text, and would make the patterns slow."""
+    line = state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+    return line if len(line) <= _LONGEST_MARKER else ""
+
+
+def _opens_admonition(info: str, _: str) -> bool:
+    return len(info) <= _LONGEST_MARKER and bool(_FENCED.match(info))
 
 
 def _indented_admonition(state: StateBlock, start: int, end: int, silent: bool) -> bool:

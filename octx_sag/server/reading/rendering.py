@@ -46,7 +46,8 @@ def render(text: str, lines: tuple[int, int] | None = None) -> str:
     if len(text) > _LONGEST_PAGE:
         shown = text.splitlines()[lines[0] - 1 : lines[1]] if lines else [text]
         return "<pre>{}</pre>".format(escape("\n".join(shown)))
-    html: str = _PARSER.render(with_plain_links(text), {"lines": lines, "source": text})
+    closed_tags = set(re.findall(r"</([\w-]+)", text))
+    html: str = _PARSER.render(with_plain_links(text), {"lines": lines, "closed_tags": closed_tags})
     return html
 
 
@@ -112,7 +113,7 @@ def _inline_html(_: Any, tokens: Sequence[Token], index: int, __: Any, env: dict
     """A bare tag that is never closed, as in `Vec<T>` or `<your-token>`, is text that its author meant to be read."""
     html = tokens[index].content
     bare = re.fullmatch(r"<([\w-]+)>", html)
-    is_text = bare and bare[1].lower() not in _NEEDS_NO_CLOSING and f"</{bare[1]}" not in env["source"]
+    is_text = bare and bare[1].lower() not in _NEEDS_NO_CLOSING and bare[1] not in env["closed_tags"]
     return escape(html) if is_text else html
 
 
