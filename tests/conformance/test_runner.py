@@ -225,7 +225,10 @@ def test_the_rule_set_is_passed_in_the_environment(grade, monkeypatch, case, opt
 def test_what_is_not_graded_is_skipped(run, options, case):
     result = run("report(True)", "--json", "--case", VALID, "--case", case, *options)
     report = json.loads(result.stdout)
-    assert (result.exit_code, report["passed"], report["failed"], report["skipped"]) == (0, 1, 0, 1)
+    assert result.exit_code == 0
+    assert report["passed"] == 1
+    assert report["failed"] == 0
+    assert report["skipped"] == 1
 
 
 def test_filters_combine():

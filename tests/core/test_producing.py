@@ -57,11 +57,9 @@ def test_role_profiles_get_their_coverage_hashes_and_policy():
     with octx.open_octx(octx.create_octx("ws").output) as package:
         names, relations = json.loads(package.read_payload("vectors/profiles.json"))["profiles"]
         hashes = package.read_vector_table("event_entity_relation")["input_sha256"].to_pylist()
-    assert (names["coverage"], names["reuse_policy"], relations["coverage"]) == (
-        "complete",
-        "rebuild_required",
-        "partial",
-    )
+    assert names["coverage"] == "complete"
+    assert names["reuse_policy"] == "rebuild_required"
+    assert relations["coverage"] == "partial"
     assert hashes == [hashlib.sha256(b"Event 0\n\nThing 0").hexdigest()]
 
 
@@ -71,7 +69,9 @@ def test_a_profile_with_no_model_or_dimensions_is_packed_for_rebuilding():
     declaration["profiles"][0] |= {"dimensions": None}
     write(Path("ws"), {"vectors/profiles.json": json.dumps(declaration)})
     (profile,) = json.loads(entries(octx.create_octx("ws").output)["vectors/profiles.json"])["profiles"]
-    assert (profile["reuse_policy"], profile["dimensions"], "model" in profile) == ("rebuild_required", 3, False)
+    assert profile["reuse_policy"] == "rebuild_required"
+    assert profile["dimensions"] == 3
+    assert "model" not in profile
 
 
 @pytest.mark.parametrize(
@@ -160,11 +160,9 @@ def test_a_bad_attachment_is_named(change):
 def test_conversations_round_trip_and_outlive_releases():
     first = pack({"a.md": ""}, conversations=[CHAT])
     page = documents(first)["chat-1.md"]
-    assert (page.metadata["type"], page.metadata["title"], page.metadata["octx"]["conversation_id"]) == (
-        "Conversation",
-        CHAT["name"],
-        "chat-1",
-    )
+    assert page.metadata["type"] == "Conversation"
+    assert page.metadata["title"] == CHAT["name"]
+    assert page.metadata["octx"]["conversation_id"] == "chat-1"
     assert "> # 你好" in page.body
     assert release(bump=None).package_digest == first.package_digest
     longer, other = CHAT | {"messages": [MESSAGE, MESSAGE]}, CHAT | {"conversation_id": "chat-2"}
@@ -199,7 +197,9 @@ def test_diff_compares_documents_by_id():
     assert diff.documents["moved"][0]["document_id"] == old.document_ids["knowledge/moved.md"]
     assert "-two\n+2\n" in diff.documents["edited"][0]["diff"]
     assert diff.extensions["added"] == ["extensions/com.example/1.0/x"]
-    assert (diff.same_asset, diff.release_conflict, diff.identical) == (True, False, False)
+    assert diff.same_asset is True
+    assert diff.release_conflict is False
+    assert diff.identical is False
 
 
 def test_diff_names_the_records_and_vectors_to_reindex():

@@ -73,7 +73,7 @@ class Author:
         )
 
     def redact_conversation(self, deletes=False):
-        for page in sorted(KNOWLEDGE.glob("chat*.md"))[:1]:
+        if page := min(KNOWLEDGE.glob("chat*.md"), default=None):
             self.withdrawn.add(page.stem.replace("chat", "marker"))
             self.erase(page.name, deletes)
 

@@ -166,7 +166,9 @@ def test_the_rule_set_comes_from_the_caller_the_environment_or_the_package(monke
     octx.write_structure("ws", **records)
     output = octx.create_octx("ws", rules="sag").output
     report = octx.validate_octx(output)
-    assert (report.rules, report.format.valid, report.valid) == ("core", True, False)
+    assert report.rules == "core"
+    assert report.format.valid is True
+    assert report.valid is False
     assert "the `sag` rules accept this Package" in report.issues[0].message
     monkeypatch.setenv("OCTX_RULES", "sag")
     assert (octx.validate_octx(output).valid, octx.validate_octx(output, rules="core").valid) == (True, False)
@@ -245,7 +247,10 @@ def test_every_error_survives_pickling(built):
     for kind in kinds:
         error = kind("why", report, path="p") if kind is octx.OctxValidationError else kind("why", path="p")
         copy = pickle.loads(pickle.dumps(error))
-        assert (type(copy), str(copy), copy.code, vars(copy)) == (kind, str(error), error.code, vars(error))
+        assert type(copy) is kind
+        assert str(copy) == str(error)
+        assert copy.code == error.code
+        assert vars(copy) == vars(error)
         assert getattr(octx, kind.__name__) is kind
     assert len(kinds) > 10
 

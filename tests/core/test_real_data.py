@@ -61,7 +61,10 @@ def test_a_real_site_packs_whole_and_its_release_follows_it(shared, peer, name):
 def test_what_sag_exports_is_valid_and_repacks_to_its_digest(shared, name):
     source = shared / f"data/sag-packages/{name}.octx"
     report = octx.validate_octx(source)
-    assert (report.valid, report.fully_validated, report.issues, octx.sag_refusals(source)) == (True, True, (), ())
+    assert report.valid is True
+    assert report.fully_validated is True
+    assert report.issues == ()
+    assert octx.sag_refusals(source) == ()
     assert octx.create_octx(octx.unpack_octx(source, "out")).package_digest == report.package_digest
 
 
@@ -120,7 +123,9 @@ def test_we_accept_what_the_peers_make_and_get_their_digest(peer, old_peer, targ
     ]
     _, made = run_json("create", "ws", *arguments, command=[old_peer if target == "chunks" else peer])
     report = octx.validate_octx("theirs.octx")
-    assert (report.valid, report.fully_validated, report.package_digest) == (True, True, made["package_digest"])
+    assert report.valid is True
+    assert report.fully_validated is True
+    assert report.package_digest == made["package_digest"]
     assert octx.create_octx("ws", output="ours.octx").package_digest == made["package_digest"]
 
 

@@ -177,7 +177,9 @@ def test_an_update_leaves_manual_text_and_assets_alone(home, newline):
 def test_metadata_in_any_layout_is_extended(home, metadata):
     carrier(home, retained(home), files=skill_file(f"\ufeff---\n{metadata}description: |\n  old\n\nlicense: MIT\n---"))
     skill = frontmatter.loads(main_text(home, "retries"))
-    assert (skill["description"], skill["license"], skill["metadata"]["summary"]) == (DESCRIPTION, "MIT", "Backoff")
+    assert skill["description"] == DESCRIPTION
+    assert skill["license"] == "MIT"
+    assert skill["metadata"]["summary"] == "Backoff"
     assert skill["metadata"].get("a") == ("b" if "a: b" in metadata else None)
 
 

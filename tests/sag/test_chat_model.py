@@ -38,7 +38,9 @@ def test_one_call_gives_an_outcome_that_can_be_archived(llm, reply, status, text
 def test_a_stream_gives_its_pieces_and_then_the_outcome(llm, reply, status, text):
     llm.script(reply)
     *pieces, outcome = configured_model().stream(REQUEST)
-    assert (outcome.status, "".join(pieces), outcome.text or None) == (status, text or "", text)
+    assert outcome.status == status
+    assert "".join(pieces) == (text or "")
+    assert (outcome.text or None) == text
     assert len(llm.calls) == 1
 
 

@@ -42,7 +42,9 @@ def test_a_credential_is_masked(setting, secret):
 def test_a_credential_is_reported_by_its_place_and_never_by_its_value():
     text = f"é\n\n{GITHUB_TOKEN}\n{GITHUB_TOKEN}"
     first, second = find_credentials(text)
-    assert (first.kind, first.line, second.line) == ("github-pat", 3, 4)
+    assert first.kind == "github-pat"
+    assert first.line == 3
+    assert second.line == 4
     assert text[second.start : second.end] == GITHUB_TOKEN
     assert GITHUB_TOKEN not in repr(first)
 

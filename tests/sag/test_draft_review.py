@@ -28,7 +28,10 @@ def test_saving_makes_a_retained_revision_with_private_grounding(home):
     [draft] = draft_ids(home, bundle(evidence_selectors=[MESSAGE, against]))
     result = approve_draft(home, draft[-8:], expected_version=1, reason="Useful", actor="reviewer")
     item = get_item(home, result.draft.knowledge_id)
-    assert (item.version, item.status, item.topic, item.tags) == (1, "retained", "HTTP", ["retries"])
+    assert item.version == 1
+    assert item.status == "retained"
+    assert item.topic == "HTTP"
+    assert item.tags == ["retries"]
     assert [(each.actor, each.reason) for each in item.head.decisions] == [("reviewer", "Useful")]
     classes = [(each.stance, each.basis, each.quality) for each in item.head.content.evidence]
     assert classes == [("supports", "inference", "unknown"), ("opposes", "source_assertion", "high")]
@@ -57,8 +60,13 @@ def test_merge_and_update_store_the_content_whole(home, action, topic, tags):
     review = review_draft(home, draft)
     assert "-Wait longer each time." in review.diff.text
     after = approve_draft(home, draft, action, expected_version=1).item
-    assert (after.knowledge_id, after.version, after.revision, after.status) == (item.knowledge_id, 2, 2, "retained")
-    assert (after.head.content, after.topic, after.tags) == (review.content, topic, tags)
+    assert after.knowledge_id == item.knowledge_id
+    assert after.version == 2
+    assert after.revision == 2
+    assert after.status == "retained"
+    assert after.head.content == review.content
+    assert after.topic == topic
+    assert after.tags == tags
     assert get_revision(home, item.knowledge_id, 1) == item.head
 
 

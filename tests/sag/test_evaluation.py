@@ -79,11 +79,15 @@ def test_each_sample_runs_once_for_each_version_in_alternating_order(home, llm):
     preview = preview_evaluation(home, OLD, "retries", samples(6))
     with pytest.raises(ConfirmationRequired, match="12 calls"):
         run_evaluation(home, preview.evaluation_id)
-    assert (preview.calls, llm.chat_calls, list_evaluations(home).items) == (12, [], [])
+    assert preview.calls == 12
+    assert llm.chat_calls == []
+    assert list_evaluations(home).items == []
 
     done = run_evaluation(home, preview.evaluation_id, confirm=True)
     assert tally(done) == ("finished", "improved", 6, 0, 0, 0)
-    assert (done.result.p_value, done.result.tokens, done.plan.demonstration) == (0.03125, 120, False)
+    assert done.result.p_value == 0.03125
+    assert done.result.tokens == 120
+    assert done.plan.demonstration is False
     numbers = {main_text(home, "retries", number): number for number in (1, 2)}
     sent = [(call.prompt[-1], numbers[call.body["messages"][0]["content"]]) for call in llm.chat_calls]
     assert sent[:6] == [("0", 1), ("0", 2), ("1", 2), ("1", 1), ("2", 1), ("2", 2)]
@@ -111,12 +115,10 @@ def test_one_missing_answer_makes_it_incomplete_and_is_not_retried(home, llm, re
 def test_a_dead_endpoint_fails_the_run_early_at_an_unknown_cost(home, llm):
     llm.default = Reply(status=401)
     done = evaluated(home, 6)
-    assert (done.state, done.result.verdict, done.result.tokens, len(llm.chat_calls)) == (
-        "failed",
-        "incomplete",
-        None,
-        3,
-    )
+    assert done.state == "failed"
+    assert done.result.verdict == "incomplete"
+    assert done.result.tokens is None
+    assert len(llm.chat_calls) == 3
 
 
 def test_a_scripted_run_is_labelled_a_demonstration(home):

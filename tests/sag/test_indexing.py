@@ -32,7 +32,9 @@ def chunks_embedded(stub):
 
 def test_without_vectors_keywords_work_the_state_says_why_and_reindex_finishes(home, publisher, embeddings):
     result = import_octx(home, publisher.release(), embed=False)
-    assert (result.state, found(home, "holiday")[0], embeddings.calls) == ("degraded", "leave.md", [])
+    assert result.state == "degraded"
+    assert found(home, "holiday")[0] == "leave.md"
+    assert embeddings.calls == []
     assert "--no-embed" in result.reason
     assert (reindex(home, "handbook").state, found(home, "holiday", mode="vector")[0]) == ("ready", "leave.md")
 
@@ -145,7 +147,9 @@ def test_a_lasting_failure_degrades_and_is_not_cached(
     monkeypatch.setenv("OCTX_SAG_LLM_TIMEOUT", "0.2" if failure.hang else "60")
     llm.default = failure
     result = import_octx(home, publisher.release(ONE_PAGE))
-    assert (result.state, len(llm.chat_calls), found(home, "robot")) == ("degraded", calls, ["heron.md"])
+    assert result.state == "degraded"
+    assert len(llm.chat_calls) == calls
+    assert found(home, "robot") == ["heron.md"]
     assert reason in result.reason
     monkeypatch.delenv("OCTX_SAG_LLM_TIMEOUT")
     llm.default = extraction

@@ -67,7 +67,9 @@ def test_statements_that_name_entities_become_events_and_nothing_private_goes_wi
     release = publish()
     [chunk], [event], [entity] = records(release)
     assert event["content"] == "One: the cache expires.\nCondition: When idle."
-    assert (entity["name"], entity["type"], release.notes) == ("Cache", "component", [])
+    assert entity["name"] == "Cache"
+    assert entity["type"] == "component"
+    assert release.notes == []
     with open_octx(release.output) as package:
         assert next(package.iter_documents()).body.strip() == chunk["text"]
     everything = package_bytes(release.output)

@@ -14,8 +14,12 @@ def test_a_hit_is_a_whole_chunk_with_its_source(home, publisher):
     result = import_octx(home, publisher.release())
     hit = search(home, "Who must I tell when sick?").to_dict()["results"][0]
     assert hit["text"] == "## Sick days\n\nTell your lead by ten."
-    assert (hit["asset_id"], hit["version"], hit["path"]) == (result.asset_id, "1.0.0", "knowledge/leave.md")
-    assert (hit["document_id"], hit["title"], hit["via"]) == (publisher.id("leave.md"), "Leave", [])
+    assert hit["asset_id"] == result.asset_id
+    assert hit["version"] == "1.0.0"
+    assert hit["path"] == "knowledge/leave.md"
+    assert hit["document_id"] == publisher.id("leave.md")
+    assert hit["title"] == "Leave"
+    assert hit["via"] == []
 
 
 @pytest.mark.parametrize(("facts", "name"), [(None, "Mara Voss"), (FACTS, "M. Voss")])
@@ -23,7 +27,9 @@ def test_a_chunk_with_no_word_of_the_query_is_reached_through_an_entity(home, pu
     import_octx(home, publisher.release(facts=facts))
     assert found(home, "hometown of the welding robot's designer", mode="keyword") == ["heron.md"]
     seed, reached = search(home, "hometown of the welding robot's designer").results
-    assert (reached.path, reached.via, reached.via_chunk_id) == ("knowledge/mara.md", [name], seed.chunk_id)
+    assert reached.path == "knowledge/mara.md"
+    assert reached.via == [name]
+    assert reached.via_chunk_id == seed.chunk_id
 
 
 def test_the_words_of_an_event_find_its_chunk(home, publisher):

@@ -42,7 +42,9 @@ def labels(admission):
 )
 def test_positions_count_utf16_units(text, words, occurrence, start, end):
     span = admitted([entity("e", quote(words, occurrence=occurrence))], text=text).entities[0].mentions[0].span
-    assert (span.start, span.end, span.quote) == (start, end, words)
+    assert span.start == start
+    assert span.end == end
+    assert span.quote == words
 
 
 @given(st.text("a😀中", max_size=6), st.text("a😀中", min_size=1, max_size=3), st.text("a😀中", max_size=6))
@@ -141,7 +143,9 @@ def test_a_statement_needs_a_located_quote_and_keeps_its_caveats():
     (candidate,) = admission.knowledge
     (kept,), (evidence,) = candidate.content.statements, candidate.content.evidence
     assert (kept.conditions, kept.polarity) == (["When full."], "negative")
-    assert (evidence.statement_ids, evidence.stance, evidence.basis) == ([kept.statement_id], "opposes", "inference")
+    assert evidence.statement_ids == [kept.statement_id]
+    assert evidence.stance == "opposes"
+    assert evidence.basis == "inference"
     assert candidate.evidence[0].span.quote == "B C"
     assert reasons(admission)["$.knowledge[0].statements[0]"] == "no_evidence"
 

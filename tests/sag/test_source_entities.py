@@ -58,7 +58,9 @@ def test_a_correction_flags_only_its_own_knowledge_and_reaches_it_only_when_appl
         applied(home, other)
 
     after = applied(home, item)
-    assert (after.revision, after.status, stale_ids(home)) == (2, "candidate", [])
+    assert after.revision == 2
+    assert after.status == "candidate"
+    assert stale_ids(home) == []
     assert item_source(home, item).entities[0].label == "Tern broker"
     assert item_history(home, item).revisions[0] == before.head
     assert [(each.entity.label, each.reason) for each in entity_history(home, corrected)][1] == (

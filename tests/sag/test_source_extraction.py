@@ -31,7 +31,9 @@ def test_only_chosen_excerpts_are_sent_and_valid_parts_become_candidates(home, l
     sent = str(llm.chat_calls[0].body)
     assert "Tern is slow." in sent
     assert not any(secret in sent for secret in ("hunter2", "private-name", str(tmp_path), window))
-    assert (extraction.state, extraction.model, len(extraction.rejections)) == ("admitted", "stub-chat", 4)
+    assert extraction.state == "admitted"
+    assert extraction.model == "stub-chat"
+    assert len(extraction.rejections) == 4
     (item,) = (get_item(home, each) for each in extraction.knowledge_ids)
     assert (item.status, item.head.content.entity_ids) == ("candidate", extraction.entity_ids)
     call = extraction_call(home, extraction.extraction_id)
@@ -45,14 +47,18 @@ def test_a_handed_in_answer_is_admitted_alike(home, llm, window):
     assert preview_admission(home, window, ANSWER).rejections == sent.rejections
     assert list_extractions(home, window) == []
     handed = admit_answer(home, window, ANSWER, model="my assistant")
-    assert (handed.rejections, len(handed.knowledge_ids), handed.model) == (sent.rejections, 1, "my assistant")
+    assert handed.rejections == sent.rejections
+    assert len(handed.knowledge_ids) == 1
+    assert handed.model == "my assistant"
     assert extraction_call(home, handed.extraction_id).outcome.text == ANSWER
     assert len(llm.chat_calls) == 1
 
 
 def test_an_empty_result_is_valid(home, window):
     extraction = admit_answer(home, window, answer())
-    assert (extraction.state, extraction.entity_ids, extraction.rejections) == ("admitted", [], [])
+    assert extraction.state == "admitted"
+    assert extraction.entity_ids == []
+    assert extraction.rejections == []
 
 
 @pytest.mark.parametrize(
@@ -72,7 +78,9 @@ def test_refused_or_malformed_output_is_archived_and_never_retried(home, llm, wi
     assert (failed.state, cause in failed.detail) == ("failed", True)
     assert archived in extraction_call(home, failed.extraction_id).outcome.raw
     assert resume_extraction(home, failed.extraction_id) == failed
-    assert (len(llm.chat_calls), list_entities(home).items, list_items(home).items) == (1, [], [])
+    assert len(llm.chat_calls) == 1
+    assert list_entities(home).items == []
+    assert list_items(home).items == []
     again = extract(home, window)
     assert (again.state, again.retry_of) == ("admitted", failed.extraction_id)
 
@@ -93,7 +101,9 @@ def test_a_process_killed_after_dispatch_is_unknown_and_nothing_sends_again(home
     assert len(llm.chat_calls) == 1
 
     retry = extract(home, window, confirm=True)
-    assert (retry.state, retry.retry_of, len(llm.chat_calls)) == ("admitted", running.extraction_id, 2)
+    assert retry.state == "admitted"
+    assert retry.retry_of == running.extraction_id
+    assert len(llm.chat_calls) == 2
     assert [each.state for each in list_extractions(home, window)] == ["unknown", "admitted"]
     assert list((home.path / "running").iterdir()) == []
 
@@ -106,7 +116,9 @@ def test_a_process_killed_during_admission_is_resumed_from_the_archive(home, llm
     with pytest.raises(Conflict, match="Resume it"):
         extract(home, window, confirm=True)
     assert resume_extraction(home, lost.extraction_id) == resume_extraction(home, lost.extraction_id)
-    assert (len(list_entities(home).items), len(list_items(home).items), len(llm.chat_calls)) == (1, 1, 1)
+    assert len(list_entities(home).items) == 1
+    assert len(list_items(home).items) == 1
+    assert len(llm.chat_calls) == 1
 
 
 def test_a_window_is_extracted_once(home, llm, window):

@@ -49,7 +49,9 @@ def test_each_layer_takes_a_correction_only_when_told_to(home, broker):
     key, member, (item, other) = broker.head.object_id, broker.members[0].entity_id, broker.selection
     correct_entity(home, member, Correction(description="A broker."), expected_version=1)
     found = get_object(home, key)
-    assert (found.head, found.members[0].state, found.selection) == (broker.head, "corrected", [other])
+    assert found.head == broker.head
+    assert found.members[0].state == "corrected"
+    assert found.selection == [other]
     with pytest.raises(Refused, match="Confirm it in the library"):
         preview_link(home, member, tern(home))
 

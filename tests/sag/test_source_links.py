@@ -122,7 +122,9 @@ def test_a_suggestion_links_nothing_until_a_person_confirms(home, llm, pair, tmp
     assert accept(home, review, label="The broker", actor="mira", request_id="r") == done
     assert states(done) == ["prepared", "running", "awaiting_review", "accepted_pending_application", "applied"]
     (made,) = list_objects(home).items
-    assert (made.label, made.actor, tuple(each.entity_id for each in made.members)) == ("The broker", "mira", pair)
+    assert made.label == "The broker"
+    assert made.actor == "mira"
+    assert tuple(each.entity_id for each in made.members) == pair
     assert (hits(home, pair[0]), len(llm.chat_calls)) == (set(), 1)
 
 
@@ -232,7 +234,9 @@ def test_a_process_killed_after_dispatch_is_unknown_and_a_retry_is_a_new_review(
     assert len(llm.chat_calls) == 1
 
     retry = run_link(home, prepare_link(home, *pair, confirm=True).review_id)
-    assert (retry.state, retry.retry_of, len(llm.chat_calls)) == ("awaiting_review", review, 2)
+    assert retry.state == "awaiting_review"
+    assert retry.retry_of == review
+    assert len(llm.chat_calls) == 2
     assert answer_link(home, review, json.dumps(SAME)).state == "awaiting_review"
 
 
@@ -309,7 +313,9 @@ def test_a_killed_application_resumes_to_exactly_one_revision(home, llm, pair, m
     die_at(moment, home, "link", "accept", review, "--reason", "One broker.", "--yes")
     assert (get_link(home, review).state, len(list_objects(home).items)) == (left_as, left_as == "applied")
     done = resume_link(home, review)
-    assert (resume_link(home, review), done.state, len(list_objects(home).items)) == (done, "applied", 1)
+    assert resume_link(home, review) == done
+    assert done.state == "applied"
+    assert len(list_objects(home).items) == 1
     assert [each.review_id for each in object_history(home, done.object_id)] == [review]
     assert len(llm.chat_calls) == 1
 

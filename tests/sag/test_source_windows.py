@@ -131,7 +131,9 @@ def test_deleting_a_window_keeps_its_knowledge_and_invents_no_original(home):
     assert item_source(home, extraction.knowledge_ids[0]).evidence[0].passage.after == " are slow."
     delete_window(home, extraction.window_id, confirm=True)
     found = item_source(home, extraction.knowledge_ids[0])
-    assert (found.source.status, found.evidence[0].span.quote, found.evidence[0].passage) == ("deleted", "Tern", None)
+    assert found.source.status == "deleted"
+    assert found.evidence[0].span.quote == "Tern"
+    assert found.evidence[0].passage is None
     assert get_window(home, extraction.window_id).excerpts == []
 
 

@@ -84,7 +84,9 @@ def test_publish(home, tmp_path, fault, monkeypatch):
                 assert package.manifest["release"]["package_digest"] == ready[1]
         outcomes.add((len(ready), output.exists()))
         again = publish()
-        assert (again.asset_id, again.version, again.created) == (first.asset_id, "1.1.0", len(ready) == 1)
+        assert again.asset_id == first.asset_id
+        assert again.version == "1.1.0"
+        assert again.created == (len(ready) == 1)
         after = [each.package_digest for each in list_releases(left, "retries") if each.status != "failed"]
         assert after == [first.package_digest, again.package_digest]
         assert after[: len(ready)] == ready

@@ -43,7 +43,9 @@ def test_an_answer_lists_the_sources_that_it_cites(client, llm):
     assert (answer.choices[0].finish_reason, answer.usage.total_tokens) == ("stop", 10)
     (call,) = llm.chat_calls
     assert "designed by Mara Voss" in passages(call)[0]["text"]
-    assert (call.body["model"], call.body["temperature"], call.body["max_completion_tokens"]) == ("stub-chat", 0.5, 50)
+    assert call.body["model"] == "stub-chat"
+    assert call.body["temperature"] == 0.5
+    assert call.body["max_completion_tokens"] == 50
     assert client.api_key not in str(call.headers)
 
 

@@ -154,6 +154,5 @@ def test_the_schema_describes_each_route_and_fits_real_answers(api, home, publis
     assert schema["components"]["securitySchemes"][next(iter(schema["security"][0]))]["scheme"] == "bearer"
     for path in ("/search", "/knowledge", "/entities", "/links/pairs"):
         answer = schema["paths"][f"/api{path}"]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
-        jsonschema.validate(
-            api.read(path, q="robot" * (path == "/search")), answer | {"components": schema["components"]}
-        )
+        query = "robot" if path == "/search" else ""
+        jsonschema.validate(api.read(path, q=query), answer | {"components": schema["components"]})
