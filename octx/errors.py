@@ -139,3 +139,14 @@ class SignatureError(OctxError):
     """The signature is missing, does not fit the Package, or was made by a key that is not listed."""
 
     code = "OCTX_SIGNATURE_INVALID"
+
+
+# These say that a Package or its source is at fault, and not the request or the machine. The commands exit with 1.
+PACKAGE_FAULTS = (
+    OctxValidationError,
+    OctxFormatError,
+    OctxSecurityError,
+    OctxIntegrityError,
+    SignatureError,
+    SourceRefusedError,
+)

@@ -136,7 +136,9 @@ def _split(blocks: Iterable[bytes], path: str, limits: ArchiveLimits) -> Iterato
                 if len(line.removesuffix(b"\n")) > limits.max_jsonl_line_size:
                     raise limits.exceeded("jsonl_line_size", path, number + offset)
         rest = b"" if lines[-1].endswith(b"\n") else lines.pop()
-        if number - 1 + len(lines) + bool(rest) > limits.max_jsonl_records:
+        # An unfinished line is a record too.
+        last_number = number + len(lines) if rest else number + len(lines) - 1
+        if last_number > limits.max_jsonl_records:
             raise limits.exceeded("jsonl_records", path)
         for start in range(0, len(lines), _BATCH_LINES):
             yield number + start, lines[start : start + _BATCH_LINES]

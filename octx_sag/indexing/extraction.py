@@ -103,7 +103,7 @@ class _Extractor:
     def __call__(self, chunk: index.ChunkRow) -> tuple[bytes, Events | None]:
         passage = model_input(chunk.heading, chunk.text)
         outcome = with_retries(lambda: self._ask(passage))
-        # A refusal, a bad answer or a 400 is about one chunk. Anything else will befall the next chunk too.
+        # A refusal, a bad answer or a 400 is about one chunk. Any other failure would hit the next chunk too.
         answered = outcome.http_status in (200, 400)
         self._unanswered = 0 if answered else self._unanswered + 1
         if outcome.status == "completed":

@@ -29,7 +29,8 @@ def reindex(db: sqlite3.Connection, item: Item) -> int:
     facets = [facet("status", item.status), facet("kind", item.kind), facet("topic", item.topic or "")]
     facets += [facet("tag", ancestor) for tag in item.tags for ancestor in tag_ancestry(tag)]
     facets += [facet("entity", entity_id) for entity_id in content.entity_ids]
-    facets += [facet("analysis", analysis.analysis_id)] if analysis else []
+    if analysis:
+        facets.append(facet("analysis", analysis.analysis_id))
     texts = [item.title, item.summary, content.central_question or "", item.topic or "", *item.tags]
     texts += _prose(content.canonical().get("form"))
     for each in content.statements:
