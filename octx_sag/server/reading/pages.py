@@ -134,7 +134,7 @@ def _attachments(home: Home, asset_id: str, digest: str) -> dict[str, str]:
 
 def _description(home: Home, asset: str, path: str) -> str | None:
     with suppress(OSError, OctxError), open_installed(home, asset) as package:
-        for document in package.iter_documents([path]):
+        if document := next(package.iter_documents([path]), None):
             description = document.metadata.get("description")
             return description if isinstance(description, str) else None
     return None
