@@ -14,7 +14,7 @@ from octx.delivery.feed_index import INDEX, MAX_INDEX_SIZE, Index
 from octx.delivery.publishing import Feed, Upload
 from octx.delivery.releases import PACKAGE, SUFFIXES, ListedFile, Listing, Release, beside, release_of
 from octx.delivery.source import Source
-from octx.delivery.transfer import Cap, copy_capped, describe, file_blocks, fixed_cap
+from octx.delivery.transfer import Cap, copy_file, describe, fixed_cap
 from octx.delivery.versions import in_order
 from octx.errors import OctxIntegrityError, OutputExistsError, PushRefusedError, SourceError
 from octx.format import schemas
@@ -55,12 +55,12 @@ class PackageSource(Source):
     def _copy(self, file: ListedFile, target: BinaryIO, cap: Cap) -> None:
         path = self._path.with_name(file.name)
         if not path.is_dir():
-            copy_capped(file_blocks(path), target, cap)
+            copy_file(path, target, cap)
             return
         with tempfile.TemporaryDirectory() as folder:
             packed = Path(folder, "packed.octx")
             repack_octx(path, packed, limits=self._limits, allow_invalid_capabilities=True)
-            copy_capped(file_blocks(packed), target, cap)
+            copy_file(packed, target, cap)
 
 
 class FolderFeed(Feed):
@@ -84,7 +84,7 @@ class FolderFeed(Feed):
             raise SourceError(f"the feed cannot be read: {error.strerror}", path=self.location) from None
         raw = io.BytesIO()
         try:
-            copy_capped(file_blocks(self._folder / INDEX), raw, fixed_cap(MAX_INDEX_SIZE, INDEX, self.location))
+            copy_file(self._folder / INDEX, raw, fixed_cap(MAX_INDEX_SIZE, INDEX, self.location))
         except FileNotFoundError:
             if self._folder.is_symlink() and not self._folder.exists():
                 raise SourceError("this is a link to a folder that is not there", path=self.location) from None
@@ -106,7 +106,7 @@ class FolderFeed(Feed):
         return self._listings[version]
 
     def _copy(self, file: ListedFile, target: BinaryIO, cap: Cap) -> None:
-        copy_capped(file_blocks(self._folder / file.name), target, cap)
+        copy_file(self._folder / file.name, target, cap)
 
     def publish(self, upload: Upload) -> Listing | None:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -139,7 +139,7 @@ class FolderFeed(Feed):
         file = upload.files[kind]
         changed = OctxIntegrityError("the file changed while it was being pushed", path=str(file.path))
         with staged_file(target) as copy:
-            copy_capped(file_blocks(file.path), copy, Cap(file.size, changed), self._progress, file.size)
+            copy_file(file.path, copy, Cap(file.size, changed), self._progress, file.size)
             listed = describe(target.name, copy)
             if listed.digest != file.digest:
                 raise changed

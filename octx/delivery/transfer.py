@@ -1,7 +1,7 @@
 """Copy bytes that are not trusted yet: never more than a cap, and checked against what was promised."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -31,11 +31,10 @@ def fixed_cap(size: int, name: str, location: str) -> Cap:
     return Cap(size, SourceRefusedError(f"{name} is larger than the {size:,} bytes allowed for it", path=location))
 
 
-def file_blocks(path: Path) -> Iterator[bytes]:
-    """A local file, a block at a time."""
+def copy_file(path: Path, target: BinaryIO, cap: Cap, progress: Progress | None = None, total: int = 0) -> None:
+    """`copy_capped` from a local file. It is closed on a refusal too, or Windows could not delete it."""
     with open(path, "rb") as file:
-        while block := file.read(BLOCK_SIZE):
-            yield block
+        copy_capped(iter(lambda: file.read(BLOCK_SIZE), b""), target, cap, progress, total)
 
 
 def copy_capped(

@@ -14,7 +14,7 @@ from octx.delivery.local_sources import declared_release
 from octx.delivery.locations import public_location
 from octx.delivery.releases import SUFFIXES, ListedFile, Listing, Release
 from octx.delivery.source import Source
-from octx.delivery.transfer import Cap, copy_capped, file_blocks, fixed_cap
+from octx.delivery.transfer import Cap, copy_file, fixed_cap
 from octx.delivery.versions import in_order
 from octx.delivery.web import StatusError, Web, with_retries
 from octx.errors import OctxFormatError, SourceError, SourceRefusedError
@@ -102,7 +102,7 @@ class WebPackage(_WebSource):
     def _copy(self, file: ListedFile, target: BinaryIO, cap: Cap) -> None:
         suffix = file.name.removeprefix(self._name)
         if not suffix:
-            copy_capped(file_blocks(self._download), target, cap)
+            copy_file(self._download, target, cap)
             return
         try:
             self._web.download(self._at(self._url.path + suffix), target, cap, self._progress)
