@@ -14,6 +14,35 @@ from tempfile import TemporaryDirectory
 import pytest
 
 _PROGRAMS = ("bash", "git", "openssl", "sh", "ssh-keygen")
+_IS_WINDOWS = os.name == "nt"
+_IS_WINE = _IS_WINDOWS and "WINEPREFIX" in os.environ
+
+# Whether it applies, why, and how the names of the tests start.
+SKIPPED = [
+    (
+        sys.platform != "linux",
+        "it writes names that this file system refuses or merges",
+        ["test_unportable_names_get_a_warning"],
+    ),
+    (
+        _IS_WINDOWS,
+        "it writes a name that Windows refuses",
+        ["test_a_name_that_windows_refuses_gets_a_warning", "test_text_from_a_package_cannot_drive_the_terminal"],
+    ),
+    (
+        _IS_WINDOWS,
+        "Windows has no executable bits",
+        ["test_an_edited_folder_is_never_touched[<lambda>-made executable"],
+    ),
+    (_IS_WINE, "it takes minutes under Wine", ["test_forty_thousand_pages_pack_with_a_note"]),
+]
+
+
+def pytest_collection_modifyitems(items):
+    for applies, reason, names in SKIPPED:
+        for item in items if applies else ():
+            if item.name.startswith(tuple(names)):
+                item.add_marker(pytest.mark.skip(reason=reason))
 
 
 @pytest.fixture(scope="session", autouse=True)

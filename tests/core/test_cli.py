@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.core.builders import ROOT, entries, pack, rezip, run, run_json, write
+from tests.core.builders import ROOT, STATE, entries, pack, rezip, run, run_json, write
 from tests.core.test_producing import CHAT
 
 ESCAPE = "\x1b]0;owned\x07\x9b2J"
@@ -34,7 +34,7 @@ def test_a_first_session():
         "b.mdx: renamed to b.md",
         "left out: hidden (1)",
         "new Asset",
-        "docs.octx-workspace/.octx/state.json",
+        str(STATE),
     ):
         assert words in first
     write(Path("docs"), {"a.md": "# A\nMore.\n"})

@@ -16,7 +16,7 @@ def repository(tmp_path):
 def write(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+        (root / name).write_text(text, newline="")
 
 
 def pack(root, **options):
