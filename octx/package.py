@@ -265,10 +265,14 @@ def validate_octx(
         return report_of_error(error, rules)
 
 
-def _validate(package: OctxPackage, **options: Any) -> ValidationReport:
+def _validate(
+    package: OctxPackage, *, rules: str | None, max_issues: int | None = None, expect_digest: str | None = None
+) -> ValidationReport:
     from octx.validation.run import validate_payloads
 
-    package.report = validate_payloads(payloads_of(package), **options)
+    package.report = validate_payloads(
+        payloads_of(package), rules=rules, max_issues=max_issues, expect_digest=expect_digest
+    )
     return package.report
 
 

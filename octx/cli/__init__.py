@@ -8,24 +8,7 @@ import sys
 from octx.cli import commands
 from octx.cli.arguments import parse
 from octx.cli.console import Console
-from octx.errors import (
-    OctxError,
-    OctxFormatError,
-    OctxIntegrityError,
-    OctxSecurityError,
-    OctxValidationError,
-    SignatureError,
-    SourceRefusedError,
-)
-
-_INVALID = (
-    OctxValidationError,
-    OctxFormatError,
-    OctxSecurityError,
-    OctxIntegrityError,
-    SignatureError,
-    SourceRefusedError,
-)
+from octx.errors import PACKAGE_FAULTS, OctxError
 
 
 def run(arguments: list[str]) -> int:
@@ -38,7 +21,7 @@ def run(arguments: list[str]) -> int:
         sys.stdout.flush()
     except OctxError as error:
         console.fail(error)
-        return 1 if isinstance(error, _INVALID) else 2
+        return 1 if isinstance(error, PACKAGE_FAULTS) else 2
     except BrokenPipeError:
         # The reader left, as `head` does. Keep Python from complaining when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

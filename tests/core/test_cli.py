@@ -40,7 +40,9 @@ def test_a_first_session():
     write(Path("docs"), {"a.md": "# A\nMore.\n"})
     assert "nothing written" in run("create", "docs.octx-workspace", "--bump", "minor", "--dry-run").stdout
     code, second = run_json("create", "docs.octx-workspace", "--bump", "minor")
-    assert (code, second["summary"]["changed"], second["validation"]["valid"]) == (0, ["knowledge/a.md"], True)
+    assert code == 0
+    assert second["summary"]["changed"] == ["knowledge/a.md"]
+    assert second["validation"]["valid"] is True
 
     assert "Nothing was validated" in run("inspect", "docs-1.1.0.octx", "--files").stdout
     _, summary = run_json("inspect", "docs-1.1.0.octx")
