@@ -63,3 +63,38 @@ def test_a_destination_that_markdown_cannot_hold_reaches_the_resolver_as_written
 
 def test_a_passage_of_code_is_cut_to_its_lines():
     assert sketch(sanitised(render("Before\n\n```\none\ntwo\nthree\n```\n\nAfter", (5, 5)))) == "pre(code(two))"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{{< warning title="Mind" >}}\nText\n{{< /warning >}}',
+        '{{% alert title="Mind" color="warning" %}}\n\nText\n\n{{% /alert %}}',
+        '{{< admonition warning "Mind" >}} Text {{</ admonition >}}',
+        '{% hint style="warning" title="Mind" %}\nText{% endhint %}',
+        '{% warning(title="Mind") %}\nText\n{% end %}',
+    ],
+)
+def test_tags_that_wrap_a_note_look_like_an_admonition(text):
+    shown = sketch(sanitised(render(f"Before\n{text}\nAfter")))
+    assert shown == "p(Before)div.admonition.warn(p.admonition-title(Mind)p(Text))p(After)"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("{{< new-in 0.1 >}}\nText\n{{< /new-in >}}", "div.admonition.info(p.admonition-title(New in 0.1)p(Text))"),
+        (
+            '{{< tabs >}}\n{{% tab "Mac" %}}\n- a\n{{% /tab %}}\n{{< /tabs >}}',
+            "div(div.admonition.info(p.admonition-title(Mac)ul(li(a))))",
+        ),
+        ("- a\n\n  {{< tip >}}\n  b\n  {{< /tip >}}", "ul(li(p(a)div.admonition.good(p.admonition-title(Tip)p(b))))"),
+        ("{% highlight text %}{% raw %}\n{{ a }}\n{% endraw %}{% endhighlight %}", "pre(code({{ a }}))"),
+        ("> {{< highlight text >}}\n> a\n>   b\n> {{< /highlight >}}", "blockquote(pre(code(a\n  b)))"),
+        ("{% if a %}\nText\n{% endif %}", "p({% if a %}\nText\n{% endif %})"),
+        ("{{< note >}}\nText", "p({{< note >}}\nText)"),
+        ("```\n{{< note >}}\na\n{{< /note >}}\n```", "pre(code({{< note >}}\na\n{{< /note >}}))"),
+    ],
+)
+def test_only_tags_that_merely_wrap_content_are_hidden(text, shown):
+    assert sketch(sanitised(render(text))) == shown

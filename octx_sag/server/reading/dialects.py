@@ -10,6 +10,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.container import container_plugin
 
 from octx.links import HEADING_ATTRIBUTES, find_links
+from octx_sag.server.reading.shortcodes import wrapped_content
 
 # A destination with this scheme is the percent-encoded spelling of one that Markdown could not hold.
 SPELLED = "spelled:"
@@ -24,7 +25,6 @@ _KINDS = {
 _INDENTED = re.compile(r'(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*(?:"(.*)")?\s*$|===[+!]? +"(.*)"\s*$')
 _FENCED = re.compile(r"\s*([\w-]+)\s*(?:\[(.*)\]|\|?\s*(.*?))\s*(?:\{[^{}]*\})?$")
 _CALLOUT = re.compile(r"\[!([\w-]+)\][+-]? *(.*)\n?")
-_CODE_TAG = re.compile(r"\{(?:\{<|%-?) *(highlight|code-toggle|code)(?![\w-]) *(\w*)[^{}]*(?<!/>)\}\}?\s*$")
 _LAYOUT_TAG = re.compile(r"(?i)<(/?)(?:table|div|ul|ol|dl)\b[^<>]*(?<!/)>")
 # What only instructs the generator: kramdown's attributes, Liquid's `raw`, and MDX's imports and comments.
 _INSTRUCTION = re.compile(r"\{: ?[.#\w][^{}\n]*\}|\{%-? *(?:end)?raw *-?%\}")
@@ -32,10 +32,10 @@ _INSTRUCTION_LINE = re.compile(r"""(?m)^(?:import .+ from ["'][^"']+["'];?|\{/\*
 
 
 def add_dialects(parser: MarkdownIt) -> None:
-    """Teach `parser` admonitions of each generator, code between tags, and what to leave unshown."""
+    """Teach `parser` admonitions of each generator, content between tags, and what to leave unshown."""
     interrupts = {"alt": ["paragraph", "reference", "blockquote", "list"]}
     parser.block.ruler.before("fence", "indented_admonition", _indented_admonition, interrupts)  # type: ignore[arg-type]
-    parser.block.ruler.before("fence", "tagged_code", _tagged_code, interrupts)  # type: ignore[arg-type]
+    parser.block.ruler.before("fence", "wrapped_content", wrapped_content, interrupts)  # type: ignore[arg-type]
     for name, marker in (("colons", ":"), ("slashes", "/")):
         container_plugin(parser, name, marker, validate=_opens_admonition)
     parser.core.ruler.after("block", "admonitions", _title_admonitions)
@@ -90,24 +90,6 @@ def _indented_admonition(state: StateBlock, start: int, end: int, silent: bool) 
     state.blkIndent, state.lineMax = outer
     state.push("admonition_close", "div", -1)
     state.line = last
-    return True
-
-
-def _tagged_code(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Hugo and Jekyll: code between `{{< highlight go >}}` or `{% highlight ruby %}` and its closing tag."""
-    match = None if state.is_code_block(start) else _CODE_TAG.match(_line(state, start))
-    if not match:
-        return False
-    closing = re.compile(rf"\{{(?:\{{<|%-?) *(/ *|end)?{match[1]}\b")
-    tags = ((number, closing.match(_line(state, number))) for number in range(start + 1, end))
-    last, tag = next(((number, tag) for number, tag in tags if tag), (start, None))
-    if not tag or not tag[1]:
-        return False
-    if not silent:
-        code = state.push("fence", "code", 0)
-        code.info, code.map = match[2] if match[1] == "highlight" else "", [start, last + 1]
-        code.content = state.getLines(start + 1, last, state.sCount[start], True)
-        state.line = last + 1
     return True
 
 
