@@ -1,6 +1,6 @@
 """The `octx-sag carrier` commands that cross a home's edge: publishing, and using what was installed."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,7 +12,8 @@ from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
-    from octx_sag.workflows.materializing import Materialization
+    from octx_sag.knowledge.releases import Bump
+    from octx_sag.workflows.materializing import Materialization, Origin
     from octx_sag.workflows.publishing import ReleasePreview
 
 
@@ -28,7 +29,16 @@ if TYPE_CHECKING:
 @yes_option
 @with_home
 def publish(
-    home: Home, name: str, output: str | None, dry_run: bool, expect: str | None, yes: bool, **options: Any
+    home: Home,
+    name: str,
+    output: str | None,
+    dry_run: bool,
+    expect: str | None,
+    yes: bool,
+    version: str | None,
+    bump: "Bump | None",
+    number: int | None,
+    rules: str | None,
 ) -> None:
     """Publish a carrier as a Package. Sources, quotes, reasons and drafts stay here.
 
@@ -37,15 +47,17 @@ def publish(
     from octx_sag.workflows.publishing import preview_release, publish_carrier
 
     if dry_run:
-        found = preview_release(home, name, **options)
+        found = preview_release(home, name, number=number, version=version, bump=bump, rules=rules)
         hint = f"To publish exactly this, add --expect {found.token}"
         emit(found.to_dict(), "\n".join([*_contents(found), _outgoing(found), hint]))
         return
     if is_interactive() and not (yes or expect):
-        found = preview_release(home, name, **options)
+        found = preview_release(home, name, number=number, version=version, bump=bump, rules=rules)
         confirm_shown(_outgoing(found), "Publish these files? (--dry-run prints them)", not found.created)
         expect = found.token
-    result = publish_carrier(home, name, output=output, expected=expect, **options)
+    result = publish_carrier(
+        home, name, output=output, number=number, version=version, bump=bump, rules=rules, expected=expect
+    )
     counts = (
         ", ".join(f"{result.structure[key]} {key}" for key in ("chunks", "events", "entities"))
         if result.structure
@@ -65,7 +77,10 @@ def _contents(found: "ReleasePreview") -> list[str]:
     texts = [f"==> {file.path} <==\n{'(not shown)' if file.text is None else file.text}" for file in found.files]
     entities = found.structure["entities"] if found.structure else []
     rows = [(each["name"], each["type"], each.get("description", "")) for each in entities]
-    return [*texts, *([f"==> Entities <==\n{columns(('NAME', 'TYPE', 'DESCRIPTION'), rows, '')}\n"] if rows else [])]
+    if rows:
+        table = columns(("NAME", "TYPE", "DESCRIPTION"), rows, "")
+        texts.append(f"==> Entities <==\n{table}\n")
+    return texts
 
 
 def _outgoing(found: "ReleasePreview") -> str:
@@ -100,27 +115,32 @@ def releases(home: Home, name: str) -> None:
 @click.option("--dry-run", is_flag=True, help="Only show the carrier.")
 @yes_option
 @with_home
-def materialize(home: Home, name: str, destination: str, dry_run: bool, yes: bool, **options: Any) -> None:
+def materialize(
+    home: Home, name: str, destination: str, origin: "Origin | None", number: int | None, dry_run: bool, yes: bool
+) -> None:
     """Write a skill to FOLDER/<name>/, or a prompt to FOLDER/<name>.md. Nothing is run.
 
     Another version of it is replaced, unless someone has edited it.
     """
     from octx_sag.workflows.materializing import materialize_carrier
 
-    found = materialize_carrier(home, name, destination, dry_run=True, **options)
+    found = materialize_carrier(home, name, destination, origin=origin, number=number, dry_run=True)
     shown = f"{found.diff or found.text}\n{_files(found, 'Would write')}"
     if dry_run:
         emit(found.to_dict(), shown)
         return
     confirm_shown(shown, "An assistant will follow this text. Write it?", yes or found.origin == "local")
-    result = materialize_carrier(home, name, destination, expected=found.token, **options)
+    result = materialize_carrier(home, name, destination, origin=origin, number=number, expected=found.token)
     text = _files(result, "Wrote" if result.written else "Already there:")
     emit(result.to_dict(), f"{result.diff}\n{text}".lstrip())
 
 
 def _files(found: "Materialization", verb: str) -> str:
     version = found.release or f"version {found.carrier_version}"
-    files = (f"  {each.path} ({each.size} bytes{', executable' * each.executable})" for each in found.files)
+    files = []
+    for file in found.files:
+        executable = ", executable" if file.executable else ""
+        files.append(f"  {file.path} ({file.size} bytes{executable})")
     changes = [f"  {what}: {path}" for path, what in found.changes.items()]
     return "\n".join([f"{verb} {found.name} {version}: {found.path}", *(changes or files)])
 

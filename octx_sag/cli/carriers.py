@@ -1,7 +1,7 @@
 """`octx-sag carrier`: make skills, prompts and collections from retained knowledge, and keep them current."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import click
 
@@ -24,6 +24,17 @@ def carrier() -> None:
 
     A CARRIER is a name or an ID.
     """
+
+
+class _ChangeOptions(TypedDict):
+    """The options that are fields of a `CarrierChange`."""
+
+    add: tuple[str, ...]
+    topic: str | None
+    tags: tuple[str, ...]
+    objects: tuple[str, ...]
+    remove: tuple[str, ...]
+    description: str | None
 
 
 _change_options = together(
@@ -55,7 +66,9 @@ _change_options = together(
 @click.option("--dry-run", is_flag=True, help="Only show what would be saved.")
 @yes_option
 @with_home
-def create(home: Home, name: str, kind: "Kind", source: str | None, dry_run: bool, yes: bool, **options: Any) -> None:
+def create(
+    home: Home, name: str, kind: "Kind", source: str | None, dry_run: bool, yes: bool, **options: Unpack[_ChangeOptions]
+) -> None:
     """Save version 1 of a new carrier.
 
     \b
@@ -77,14 +90,16 @@ def create(home: Home, name: str, kind: "Kind", source: str | None, dry_run: boo
 @click.argument("name", metavar="CARRIER")
 @_change_options
 @with_home
-def preview(home: Home, name: str, source: str | None, **options: Any) -> None:
+def preview(home: Home, name: str, source: str | None, **options: Unpack[_ChangeOptions]) -> None:
     """Show what save would do with the same options. Items that stay move on to their newest revisions."""
     from octx_sag.workflows.carriers import get_carrier, preview_carrier
 
     current = get_carrier(home, name)
     found = preview_carrier(home, name, _change(current.name, current.kind, source, options)[0])
-    hint = f"\nTo save exactly this, run save with the same options and --expect {found.token}" * found.changed
-    emit(found.to_dict(), _describe(found) + hint)
+    text = _describe(found)
+    if found.changed:
+        text += f"\nTo save exactly this, run save with the same options and --expect {found.token}"
+    emit(found.to_dict(), text)
 
 
 @carrier.command()
@@ -103,7 +118,7 @@ def save(
     expect: str | None,
     expect_version: int | None,
     yes: bool,
-    **options: Any,
+    **options: Unpack[_ChangeOptions],
 ) -> None:
     """Save the next version: the knowledge as it is now, with manual text and assets left alone."""
     from octx_sag.workflows.carriers import get_version, preview_carrier, save_carrier
@@ -210,7 +225,7 @@ def uses(home: Home, name: str) -> None:
     emit({"uses": [each.to_dict() for each in found]}, table)
 
 
-def _change(name: str, kind: "Kind", source: str | None, options: dict[str, Any]) -> tuple["CarrierChange", str | None]:
+def _change(name: str, kind: "Kind", source: str | None, options: _ChangeOptions) -> tuple["CarrierChange", str | None]:
     """The change that the options ask for, and the path that its files came from."""
     from octx_sag.knowledge.carrier_files import is_left_out
     from octx_sag.knowledge.carriers import CarrierChange
@@ -224,7 +239,7 @@ def _change(name: str, kind: "Kind", source: str | None, options: dict[str, Any]
     for reason, paths in (("hidden", hidden), ("ignored", ignored)):
         if paths:
             notify(f"Left out as {reason}: {', '.join(paths)}")
-    return CarrierChange.parse(options | {"files": copy.files}), str(copy.path)
+    return CarrierChange.parse({**options, "files": copy.files}), str(copy.path)
 
 
 def _edited(

@@ -1,7 +1,7 @@
 """`octx-sag draft review`, and how a draft under review is shown."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,10 +15,12 @@ from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
     from octx_sag.knowledge.content import Content
+    from octx_sag.knowledge.drafts import Action
     from octx_sag.workflows.review import Approval, DraftReview
 
 
 _CHOICES = "[s]ave as new, [m]erge, [u]pdate, [e]dit first, [i]gnore, [n]ext, [q]uit"
+_ACTIONS: dict[str, "Action"] = {"s": "save_new", "m": "merge", "u": "update"}
 
 
 @click.command()
@@ -62,13 +64,13 @@ def _review_one(home: Home, draft_id: str, edit: Callable[[bytes], bytes]) -> bo
             elif choice == "i":
                 ignore_draft(home, draft_id, expected_version=found.draft.version, reason=asked_reason(""))
             else:
-                _guided_approval(home, found, content, {"s": "save_new", "m": "merge", "u": "update"}[choice])
+                _guided_approval(home, found, content, _ACTIONS[choice])
         except (NotFound, Refused) as error:
             notify(f"error: {error.message}")
     return True
 
 
-def _guided_approval(home: Home, found: "DraftReview", content: "Content", action: Any) -> None:
+def _guided_approval(home: Home, found: "DraftReview", content: "Content", action: "Action") -> None:
     from octx_sag.knowledge.diffs import diff_content
     from octx_sag.workflows.items import get_item
     from octx_sag.workflows.review import approve_draft
@@ -103,8 +105,10 @@ def ask_about_relations(
     accept, drop = list(accepted), list(dropped)
     for relation in found.relations:
         if relation.needs_decision and relation.index not in accept + drop:
-            agreed = click.confirm(printable(f"Make the relation {relation}?"))
-            (accept if agreed else drop).append(relation.index)
+            if click.confirm(printable(f"Make the relation {relation}?")):
+                accept.append(relation.index)
+            else:
+                drop.append(relation.index)
     return accept, drop
 
 
@@ -118,7 +122,9 @@ def describe_draft(found: "DraftReview") -> str:
     shown, proposal = found.draft, found.draft.bundle.resolution_proposal
     parts: dict[str, list[str]] = {
         "Sources (private)": [describe_source(source) for source in shown.bundle.sources()],
-        "Relations": [f"{each}{' (needs your decision)' * each.needs_decision}" for each in found.relations],
+        "Relations": [
+            f"{each} (needs your decision)" if each.needs_decision else str(each) for each in found.relations
+        ],
         "Similar items": [f"{short_id(item.knowledge_id)} {item.title!r} ({item.status})" for item in found.similar],
         "Warnings": shown.warnings,
     }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import click
 
@@ -43,8 +43,9 @@ def submit(home: Home, file: str) -> None:
         f"Batch {short_id(result.batch_id)}" + (":" if result.created else " was submitted before:"),
         _table(result.drafts),
         *(f"warning: {each.title!r}: {warning}" for each in result.drafts for warning in each.warnings),
-        *(["Next: octx-sag draft review"] if any(each.status == "pending" for each in result.drafts) else []),
     ]
+    if any(each.status == "pending" for each in result.drafts):
+        lines.append("Next: octx-sag draft review")
     emit(result.to_dict(), "\n".join(lines))
 
 
@@ -62,11 +63,11 @@ def schema(home: Home) -> None:
 @click.option("--batch", metavar="BATCH", help="Only the drafts of this batch.")
 @paging_options
 @with_home
-def list_command(home: Home, everything: bool, **options: Any) -> None:
+def list_command(home: Home, everything: bool, batch: str | None, limit: int, offset: int) -> None:
     """List pending drafts, oldest first."""
     from octx_sag.workflows.drafts import list_drafts
 
-    page = list_drafts(home, status=None if everything else "pending", **options)
+    page = list_drafts(home, status=None if everything else "pending", batch=batch, limit=limit, offset=offset)
     emit(page.to_dict(), _table(page.drafts, page.next_offset))
 
 
@@ -94,6 +95,16 @@ def show(home: Home, draft_id: str, target: str | None) -> None:
     emit(found.to_dict(), describe_draft(found))
 
 
+class _ApprovalOptions(TypedDict):
+    """The options that apply to one draft, and not to a batch."""
+
+    edit: bool
+    file: str | None
+    accept_relations: Sequence[int]
+    drop_relations: Sequence[int]
+    expect_version: int | None
+
+
 _approval_options = together(
     click.option("--edit", is_flag=True, help="Change the content in your editor first."),
     click.option("--file", type=EXISTING_FILE, help="Store this YAML or JSON content in place of the draft's."),
@@ -116,7 +127,9 @@ _approval_options = together(
 @click.option("--batch", metavar="BATCH", help="Approve each draft of a batch that needs no decision of its own.")
 @_approval_options
 @with_home
-def approve(home: Home, draft_id: str | None, batch: str | None, reason: str, **options: Any) -> None:
+def approve(
+    home: Home, draft_id: str | None, batch: str | None, reason: str, **options: Unpack[_ApprovalOptions]
+) -> None:
     """Save a draft as a new, retained item."""
     from octx_sag.workflows.review import approve_batch
 
@@ -125,7 +138,8 @@ def approve(home: Home, draft_id: str | None, batch: str | None, reason: str, **
     elif batch and not draft_id and not any(options.values()):
         result = approve_batch(home, batch, reason=asked_reason(reason))
         lines = [describe_item(approval.item) for approval in result.approved]
-        lines += ["These need a review of their own:", _table(result.left)] if result.left else []
+        if result.left:
+            lines += ["These need a review of their own:", _table(result.left)]
         emit(result.to_dict(), "\n".join(lines) or "The batch has no pending drafts.")
     else:
         raise click.UsageError("Give one DRAFT, or --batch with no other option than --reason.")
@@ -144,8 +158,23 @@ def _targeted_command(action: "Action", summary: str) -> None:
     )
     @_approval_options
     @with_home
-    def run(home: Home, draft_id: str, **options: Any) -> None:
-        _approve(home, draft_id, action, **options)
+    def run(
+        home: Home,
+        draft_id: str,
+        target: str | None,
+        expected_target_version: int | None,
+        reason: str,
+        **options: Unpack[_ApprovalOptions],
+    ) -> None:
+        _approve(
+            home,
+            draft_id,
+            action,
+            target=target,
+            expected_target_version=expected_target_version,
+            reason=reason,
+            **options,
+        )
 
 
 _targeted_command(

@@ -112,11 +112,13 @@ def outputs(home: Home, name: str) -> None:
     from octx_sag.workflows.evaluation import evaluation_outputs
 
     found = evaluation_outputs(home, name)
-    blocks = [
-        f"[sample {each.sample + 1}, {each.arm}: {each.outcome.describe() if each.outcome else 'no outcome'}]\n"
-        + (each.outcome.text or "" if each.outcome else "")
-        for each in found
-    ]
+    blocks = []
+    for each in found:
+        place = f"sample {each.sample + 1}, {each.arm}"
+        if each.outcome:
+            blocks.append(f"[{place}: {each.outcome.describe()}]\n{each.outcome.text or ''}")
+        else:
+            blocks.append(f"[{place}: no outcome]\n")
     emit({"outputs": [each.to_dict() for each in found]}, "\n\n".join(blocks) or "Nothing was sent.")
 
 
@@ -143,7 +145,9 @@ def status(home: Home, carrier: str) -> None:
 
     def row(facts: "VersionFacts") -> tuple[object, ...]:
         evaluated = ", ".join(f"{_verdict(each)} against {each.plan.baseline}" for each in facts.evaluations)
-        adopted = ("yes" if facts.adoptions[-1].adopted else "declined") if facts.adoptions else "-"
+        adopted = "-"
+        if facts.adoptions:
+            adopted = "yes" if facts.adoptions[-1].adopted else "declined"
         return (
             facts.number,
             facts.saved_at,
@@ -161,7 +165,8 @@ def status(home: Home, carrier: str) -> None:
 
 
 def _verdict(found: "Evaluation") -> str:
-    return (found.result.verdict if found.result else found.state) + " (demonstration)" * found.plan.demonstration
+    verdict = found.result.verdict if found.result else found.state
+    return f"{verdict} (demonstration)" if found.plan.demonstration else verdict
 
 
 def _describe(found: "Evaluation") -> str:

@@ -1,6 +1,6 @@
 """`octx-sag knowledge`: items, their revisions, decisions, tags and relations."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import click
 
@@ -13,7 +13,8 @@ from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
     from octx_sag.knowledge.content import EvidenceSource
-    from octx_sag.knowledge.items import Item, ItemSummary, Relation
+    from octx_sag.knowledge.items import Item, ItemSummary, Relation, RelationType, Status, Verdict
+    from octx_sag.workflows.context import Format
 
 # Spelled out so that --help loads no models. A test holds it to the forms.
 KINDS = "concept procedure comparison mechanism structure claim_evidence question decision event expression statements"
@@ -31,6 +32,18 @@ def knowledge() -> None:
     """
 
 
+class _Filters(TypedDict):
+    """The options of `list` and `search`, as `list_items` takes them."""
+
+    status: "Status | None"
+    kind: str | None
+    topic: str | None
+    tags: tuple[str, ...]
+    stale: bool
+    limit: int
+    offset: int
+
+
 _filters = together(
     click.option(
         "--status", type=click.Choice(["candidate", "retained", "discarded"]), help="Only items with this status."
@@ -46,7 +59,7 @@ _filters = together(
 @_filters
 @paging_options
 @with_home
-def list_command(home: Home, **filters: Any) -> None:
+def list_command(home: Home, **filters: Unpack[_Filters]) -> None:
     """List items, the last changed first."""
     _list(home, "", filters)
 
@@ -56,12 +69,12 @@ def list_command(home: Home, **filters: Any) -> None:
 @_filters
 @paging_options
 @with_home
-def search(home: Home, words: tuple[str, ...], **filters: Any) -> None:
+def search(home: Home, words: tuple[str, ...], **filters: Unpack[_Filters]) -> None:
     """Find the items that hold all the WORDS. Title matches come first."""
     _list(home, " ".join(words), filters)
 
 
-def _list(home: Home, query: str, filters: dict[str, Any]) -> None:
+def _list(home: Home, query: str, filters: _Filters) -> None:
     from octx_sag.workflows.items import list_items
 
     page = list_items(home, query, **filters)
@@ -85,15 +98,15 @@ def show(home: Home, item: str, revision: int | None, as_yaml: bool) -> None:
     with home.read():
         found, relations = get_item(home, item), list_relations(home, item)
         shown = found.head if revision is None else get_revision(home, item, revision)
-    lines = [
-        f"{found.knowledge_id}, version {found.version}. Revision {shown.number}: {shown.status}.",
-        *([_STALE] if found.stale else []),
-        f"Topic: {found.topic or 'none'}. Tags: {', '.join(found.tags) or 'none'}.\n",
-        page(shown.content),
-        *(["\nSources (private):"] if shown.grounding.evidence else []),
-        *(f"  {describe_source(source)}" for source in shown.grounding.evidence),
-        *(["\nRelations:", _relation_lines(relations)] if relations else []),
-    ]
+    lines = [f"{found.knowledge_id}, version {found.version}. Revision {shown.number}: {shown.status}."]
+    if found.stale:
+        lines.append(_STALE)
+    lines += [f"Topic: {found.topic or 'none'}. Tags: {', '.join(found.tags) or 'none'}.\n", page(shown.content)]
+    if shown.grounding.evidence:
+        lines.append("\nSources (private):")
+        lines += [f"  {describe_source(source)}" for source in shown.grounding.evidence]
+    if relations:
+        lines += ["\nRelations:", _relation_lines(relations)]
     extra = {"shown": shown.to_dict()} if revision is not None else {}
     emit(
         found.to_dict() | extra | {"relations": [relation.to_dict() for relation in relations]},
@@ -118,14 +131,17 @@ def describe_source(source: "EvidenceSource") -> str:
 @_retain_option
 @reason_option
 @with_home
-def add(home: Home, kind: str, file: str | None, retain: bool, reason: str, **options: Any) -> None:
+def add(
+    home: Home, kind: str, file: str | None, topic: str | None, tags: tuple[str, ...], retain: bool, reason: str
+) -> None:
     """Write a new item in your editor."""
     from octx_sag.knowledge.editable import blank_text
     from octx_sag.workflows.items import create_item
 
     with editor(home, ".yaml") as edit:
         content = read_content(file) if file else edit_content(edit, blank_text(kind))
-        _report(create_item(home, content, retain=retain, reason=asked_reason(reason) if retain else reason, **options))
+        reason = asked_reason(reason) if retain else reason
+        _report(create_item(home, content, topic=topic, tags=tags, retain=retain, reason=reason))
 
 
 @knowledge.command("edit")
@@ -152,7 +168,7 @@ def edit_command(
     _report(after, f"{diff_content(before.head.content, content, 'before', 'after')}\n")
 
 
-def _decision_command(verdict: Any, summary: str) -> None:
+def _decision_command(verdict: "Verdict", summary: str) -> None:
     @knowledge.command(verdict, help=summary)
     @click.argument("item")
     @click.option("--revision", type=int, help="The revision's number. Default: the item's head.")
@@ -201,11 +217,14 @@ def undo(home: Home, item: str, revision: int | None, reason: str, expect_versio
 @click.option("--topic", help='Move the item to this topic, or to none with "".')
 @version_option
 @with_home
-def tag(home: Home, item: str, expect_version: int | None, **options: Any) -> None:
+def tag(
+    home: Home, item: str, add: tuple[str, ...], remove: tuple[str, ...], topic: str | None, expect_version: int | None
+) -> None:
     """Add or remove tags, or change the topic. A slash nests tags: http/retries."""
     from octx_sag.workflows.items import label_item
 
-    after = label_item(home, item, expected_version=_version(home, item, expect_version), **options)
+    version = _version(home, item, expect_version)
+    after = label_item(home, item, expected_version=version, add=add, remove=remove, topic=topic)
     _report(after, f"Topic: {after.topic or 'none'}. Tags: {', '.join(after.tags) or 'none'}.\n")
 
 
@@ -262,7 +281,9 @@ def diff(home: Home, item: str, old: int | None, new: int | None) -> None:
 @click.option("--evidence", default="", help="Needed for causes, contributes_to, enables and inhibits.")
 @click.option("--remove", is_flag=True, help="Remove the relation instead.")
 @with_home
-def relate(home: Home, source: str, relation: Any, target: str, remove: bool, **options: Any) -> None:
+def relate(
+    home: Home, source: str, relation: "RelationType", target: str, weight: float | None, evidence: str, remove: bool
+) -> None:
     """Link two items.
 
     TYPE is related, prerequisite, generalizes, derived_from, equivalent_to, supersedes, answers, supports,
@@ -270,8 +291,10 @@ def relate(home: Home, source: str, relation: Any, target: str, remove: bool, **
     """
     from octx_sag.workflows.relations import relate_items, unrelate_items
 
-    edge = (source, relation, target)
-    relations = unrelate_items(home, *edge) if remove else relate_items(home, *edge, **options)
+    if remove:
+        relations = unrelate_items(home, source, relation, target)
+    else:
+        relations = relate_items(home, source, relation, target, weight=weight, evidence=evidence)
     emit({"relations": [each.to_dict() for each in relations]}, _relation_lines(relations) or "It has no relations.")
 
 
@@ -288,11 +311,15 @@ def relate(home: Home, source: str, relation: Any, target: str, remove: bool, **
 )
 @click.option("--include-candidates", is_flag=True, help="Also give items that await a decision.")
 @with_home
-def context(home: Home, topic: str, item_ids: tuple[str, ...], **options: Any) -> None:
+def context(
+    home: Home, topic: str, item_ids: tuple[str, ...], recent: int | None, format: "Format", include_candidates: bool
+) -> None:
     """Print a topic's retained knowledge, to give to an assistant."""
     from octx_sag.workflows.context import get_topic_context
 
-    found = get_topic_context(home, topic, item_ids=item_ids or None, **options)
+    found = get_topic_context(
+        home, topic, item_ids=item_ids or None, recent=recent, format=format, include_candidates=include_candidates
+    )
     emit(found.to_dict(), found.text.removesuffix("\n"))
 
 

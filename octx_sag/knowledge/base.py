@@ -189,3 +189,8 @@ def repeats(values: Iterable[_H]) -> Iterator[tuple[int, _H]]:
         if value in seen:
             yield index, value
         seen.add(value)
+
+
+def first_repeat(values: Iterable[Hashable]) -> int | None:
+    """The index of the first value that came before, if any did."""
+    return next((index for index, _ in repeats(values)), None)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from octx_sag.errors import Refused
-from octx_sag.knowledge.base import decode_text, json_digest, repeats
+from octx_sag.knowledge.base import decode_text, first_repeat, json_digest
 from octx_sag.knowledge.carriers import CarrierFile, FileEntry, Kind
 from octx_sag.knowledge.frontmatter import split_frontmatter
 from octx_sag.knowledge.skill_files import Skill, SkillFile, windows_refuses
@@ -83,7 +83,8 @@ def check_entries(kind: Kind, name: str, entries: Sequence[FileEntry]) -> None:
             raise Refused(f"{path!r} cannot be a carrier's file: a name in it {rule}", path=path)
     folders = sorted({path[: match.start()] for path in paths for match in re.finditer("/", path)})
     names = [*folders, *paths]
-    for index, _ in repeats(map(str.casefold, names)):
+    index = first_repeat(map(str.casefold, names))
+    if index is not None:
         raise Refused(f"{names[index]!r} is there twice, if case is ignored.", path=names[index])
 
 

@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from octx_sag.errors import Refused
-from octx_sag.knowledge.base import Model, Problem, enforce, load_json, repeats, trimmed
+from octx_sag.knowledge.base import Model, Problem, enforce, first_repeat, load_json, trimmed
 
 MAX_SAMPLES = 100
 MAX_SAMPLES_BYTES = 4 * 1024 * 1024
@@ -168,7 +168,8 @@ def check_plan(plan: Plan) -> None:
         raise Refused(f"{one} and {other} have the same digest, so there is nothing to compare.")
     if not 1 <= len(plan.samples) <= MAX_SAMPLES:
         raise Refused(f"An evaluation takes 1 to {MAX_SAMPLES} samples, not {len(plan.samples)}.")
-    for index, _ in repeats(sample.input for sample in plan.samples):
+    index = first_repeat(sample.input for sample in plan.samples)
+    if index is not None:
         raise Refused(f"Sample {index + 1} repeats an earlier input. The sign test would count one task twice.")
 
 
@@ -179,19 +180,33 @@ def sign_test(wins: int, losses: int) -> float:
     return min(1.0, 2 * tail / (1 << differing))
 
 
+def _pair_result(baseline_passed: bool | None, candidate_passed: bool | None) -> PairResult:
+    if baseline_passed is None or candidate_passed is None:
+        return "error"
+    if baseline_passed == candidate_passed:
+        return "tie"
+    return "win" if candidate_passed else "loss"
+
+
 def score(plan: Plan, answers: Mapping[tuple[int, Arm], str], tokens: Sequence[int | None]) -> Result:
     """Score the whole answers that came, by their place in the schedule. `tokens` has an entry for each call sent."""
     pairs = []
     for index, sample in enumerate(plan.samples):
         given = (answers.get((index, "baseline")), answers.get((index, "candidate")))
         before, after = (None if answer is None else sample.passes(answer) for answer in given)
-        result: PairResult = "error" if None in given else "tie" if before == after else "win" if after else "loss"
+        result = _pair_result(before, after)
         pairs.append(ScoredPair(sample=sample.id or str(index + 1), baseline=before, candidate=after, result=result))
     count = Counter(pair.result for pair in pairs)
     p_value = None if count["error"] else sign_test(count["win"], count["loss"])
-    direction: Literal["improved", "regressed"] = "improved" if count["win"] > count["loss"] else "regressed"
+    verdict: Literal["improved", "regressed", "inconclusive", "incomplete"]
+    if p_value is None:
+        verdict = "incomplete"
+    elif p_value < SIGNIFICANCE:
+        verdict = "improved" if count["win"] > count["loss"] else "regressed"
+    else:
+        verdict = "inconclusive"
     return Result(
-        verdict="incomplete" if p_value is None else direction if p_value < SIGNIFICANCE else "inconclusive",
+        verdict=verdict,
         wins=count["win"],
         losses=count["loss"],
         ties=count["tie"],

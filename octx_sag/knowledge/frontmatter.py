@@ -12,7 +12,7 @@ from octx_sag.knowledge.yaml_text import load_yaml
 
 Value = str | list[str]
 
-_FRONTMATTER = r"---[ \t]*(?=\r?\n)(.*?\n)---[ \t]*(?:\r?\n|\Z)"
+FRONTMATTER = r"---[ \t]*(?=\r?\n)(.*?\n)---[ \t]*(?:\r?\n|\Z)"
 _PLAIN = r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w ./;-]*(?<! )"
 
 
@@ -27,7 +27,7 @@ def split_frontmatter(text: str, source: str) -> tuple[dict[str, Any], int]:
     Raises:
         Refused: It is not closed, or not a YAML mapping.
     """
-    match = re.match(_FRONTMATTER, text, re.DOTALL)
+    match = re.match(FRONTMATTER, text, re.DOTALL)
     if not match:
         if re.match(r"---\s", text):
             raise Refused(f"{source}: the frontmatter has no closing line of ---.", path=source)
@@ -53,7 +53,7 @@ def set_keys(text: str, source: str, values: Mapping[str, Value], under: str | N
     held = expected[under] if under else expected
     if not isinstance(held, dict):
         raise Refused(f"{source}: {under} is not a mapping of keys to values.", path=source)
-    match = re.match(_FRONTMATTER, text, re.DOTALL)
+    match = re.match(FRONTMATTER, text, re.DOTALL)
     assert match
     block = match[1]
     try:

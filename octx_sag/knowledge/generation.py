@@ -176,8 +176,12 @@ def _of(ties: Ties | None, knowledge_id: str) -> object:
 
 def _file_changes(before: list[FileEntry], after: list[FileEntry]) -> dict[str, Literal["added", "changed", "removed"]]:
     old, new = ({entry.path: entry for entry in entries} for entries in (before, after))
-    return {
-        path: "added" if path not in old else "removed" if path not in new else "changed"
-        for path in new | old
-        if old.get(path) != new.get(path)
-    }
+    changes: dict[str, Literal["added", "changed", "removed"]] = {}
+    for path in new | old:
+        if path not in old:
+            changes[path] = "added"
+        elif path not in new:
+            changes[path] = "removed"
+        elif old[path] != new[path]:
+            changes[path] = "changed"
+    return changes

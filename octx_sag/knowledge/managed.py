@@ -68,8 +68,9 @@ def regenerate(
         held = frontmatter.get(under) if under else frontmatter
         if taken := [key for key in metadata if isinstance(held, dict) and key in held]:
             raise Refused(f"{source}: a carrier writes the key {taken[0]!r} itself. Rename or remove yours.")
-        gap = "" if not text else newline if text.endswith("\n") else newline * 2
-        text += gap + START + newline + END + newline
+        if text:
+            text += newline if text.endswith("\n") else newline * 2
+        text += START + newline + END + newline
     start, end = _between_markers(text, body, source)
     if text[start:end].strip() and section_digest(text[start:end]) not in (known_sections or ()):
         raise Conflict(

@@ -65,7 +65,9 @@ def link(text: str, target: str) -> str:
 def labelled(label: str, text: str = "") -> str:
     """`label` in bold, then `text`."""
     body = block(text)
-    gap = "\n\n" if body.startswith("```") else ": " if body else ""
+    if not body:
+        return f"**{inline(label)}**"
+    gap = "\n\n" if body.startswith("```") else ": "
     return f"**{inline(label)}**{gap}{body}"
 
 

@@ -63,18 +63,20 @@ def qualifications(statement: Statement) -> list[tuple[str, str]]:
 def _statement(statement: Statement, evidence: list[Evidence]) -> str:
     notes = qualifications(statement)
     classes = _evidence([entry for entry in evidence if statement.statement_id in entry.statement_ids])
-    notes += [("Evidence", "; ".join(classes))] if classes else []
+    if classes:
+        notes.append(("Evidence", "; ".join(classes)))
     return f"{block(statement.text)}\n{bullets(labelled(*note) for note in notes)}".rstrip()
 
 
 def _evidence(evidence: list[Evidence]) -> list[str]:
     counts = Counter((entry.stance, entry.basis, entry.quality) for entry in evidence)
     stances = {"supports": "in support", "opposes": "against", "background": "as background"}
-    return [
-        f"{count} {basis.replace('_', ' ')}{'s' * (count > 1)} {stances[stance]}"
-        + (f", of {quality} quality" if quality != "unknown" else "")
-        for (stance, basis, quality), count in counts.items()
-    ]
+    lines = []
+    for (stance, basis, quality), count in counts.items():
+        noun = basis.replace("_", " ")
+        line = f"1 {noun} {stances[stance]}" if count == 1 else f"{count} {noun}s {stances[stance]}"
+        lines.append(line if quality == "unknown" else f"{line}, of {quality} quality")
+    return lines
 
 
 def _when(when: When) -> str:

@@ -12,13 +12,14 @@ from typing import Any, Literal, NamedTuple
 
 import yaml
 
+from octx_sag.knowledge.frontmatter import FRONTMATTER
+
 MAX_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 1024
 MAX_COMPATIBILITY_LENGTH = 500
 MAX_FRONTMATTER_LENGTH = 2**19
 
 _FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
-_FRONTMATTER = r"---[ \t]*(?=\r?\n)(.*?\n)---[ \t]*(?:\r?\n|\Z)"
 # A top-level key whose plain value stands on one line.
 _PLAIN_LINE = r"(?m)^([\w-]+:[ \t]+)([^\s'\"|>].*?)[ \t]*(?=\r?$)(?!\r?\n[ \t]+\S)"
 _NULLS = ("", "~", "null")
@@ -53,7 +54,7 @@ def read_instructions(path: str, data: bytes, folder: str) -> Instructions:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         return _unloadable(path, line, "it is not UTF-8 text; save it as UTF-8")
-    match = re.match(_FRONTMATTER, text, re.DOTALL)
+    match = re.match(FRONTMATTER, text, re.DOTALL)
     if not match:
         return _unloadable(path, 1, "it needs to start with frontmatter, between two lines of ---")
     if len(match[1]) > MAX_FRONTMATTER_LENGTH:

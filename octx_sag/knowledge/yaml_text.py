@@ -8,7 +8,7 @@ import yaml
 
 from octx.terminal import printable
 from octx_sag.errors import Refused
-from octx_sag.knowledge.base import Invalid, repeats
+from octx_sag.knowledge.base import Invalid, first_repeat
 
 _COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
 
@@ -23,7 +23,11 @@ class _Dumper(yaml.SafeDumper):
         # PyYAML writes the rarer line breaks raw in other styles, and reads them back as "\n".
         # And only in double quotes does a character that printing spells out, as `\u202e`, read back as itself.
         needs_escapes = set(data) & set("\u2028\u2029") or printable(data) != data
-        style = '"' if needs_escapes else "|" if is_prose else None
+        style = None
+        if needs_escapes:
+            style = '"'
+        elif is_prose:
+            style = "|"
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
@@ -37,8 +41,10 @@ class _Loader(yaml.BaseLoader):
         return super().compose_node(parent, index)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        for index, key in repeats(str(key.value) for key, _ in node.value):
-            mark = node.value[index][0].start_mark
+        keys = [str(key.value) for key, _ in node.value]
+        index = first_repeat(keys)
+        if index is not None:
+            key, mark = keys[index], node.value[index][0].start_mark
             raise yaml.MarkedYAMLError(problem=f"the key {key!r} is there twice", problem_mark=mark)
         return super().construct_mapping(node, deep)
 

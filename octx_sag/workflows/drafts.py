@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from typing import get_args
+from typing import Literal, get_args
 
 from octx_sag.errors import Conflict
 from octx_sag.knowledge.base import Invalid, Problem, folded, json_digest
@@ -52,12 +52,16 @@ def get_draft_batch_status(home: Home, batch: str) -> BatchStatus:
         batch_id, created_at = store.load_batch(db, batch)
         drafts = store.summaries(db, None, batch_id)
     counts = Counter(draft.status for draft in drafts)
-    pending = counts["pending"]
+    status: Literal["pending", "partly_reviewed", "reviewed"] = "reviewed"
+    if counts["pending"] == len(drafts):
+        status = "pending"
+    elif counts["pending"]:
+        status = "partly_reviewed"
     return BatchStatus(
         batch_id=batch_id,
         created_at=created_at,
-        status="pending" if pending == len(drafts) else "partly_reviewed" if pending else "reviewed",
-        counts={status: counts[status] for status in get_args(DraftStatus)},
+        status=status,
+        counts={each: counts[each] for each in get_args(DraftStatus)},
         drafts=drafts,
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from octx import OctxPackage
 from octx_sag.errors import Refused
 from octx_sag.installation.catalog import open_installed
-from octx_sag.knowledge.base import Model, json_digest, repeats
+from octx_sag.knowledge.base import Model, first_repeat, json_digest
 from octx_sag.knowledge.changes import REVISIONS_PATH
 from octx_sag.knowledge.extension import (
     RELATIONS_PATH,
@@ -49,7 +49,9 @@ def read_knowledge(package: OctxPackage) -> InstalledKnowledge:
         revisions.append(RevisionRecord.parse(record, source))
         if json_digest(record["content"]) != revisions[-1].digest:
             raise Refused(f"{source}: the content does not match its digest.", path=REVISIONS_PATH)
-    for index, repeated in repeats(revision.knowledge_id for revision in revisions):
+    index = first_repeat(revision.knowledge_id for revision in revisions)
+    if index is not None:
+        repeated = revisions[index].knowledge_id
         raise Refused(f"{REVISIONS_PATH}, line {index + 1}: the item {repeated} is there twice.", path=REVISIONS_PATH)
     return InstalledKnowledge(
         asset_id=manifest["asset"]["id"],

@@ -180,7 +180,8 @@ def _write_skill(
         change = step_for(load_ledger(ledger_file)).change
     else:
         with locked_ledger(ledger_file) as ledger:
-            change = next(iter(carry_out([step_for(ledger)], ledger, ledger_file)), None)
+            changes = carry_out([step_for(ledger)], ledger, ledger_file)
+        change = changes[0] if changes else None
     if change and change.action in ("edited", "foreign"):
         raise _occupied(target, change.files)
     return change

@@ -30,7 +30,9 @@ def select_items(
                 raise NotFound(f"The item {given} is not in the carrier.")
         items: list[Item] = []
         warnings = []
-        for key in (key for key in chosen | matching if key not in removed):
+        for key in chosen | matching:
+            if key in removed:
+                continue
             item = load_item(db, key)
             name = f"{item.title!r} ({short_id(key)})"
             if item.status != "retained":
@@ -67,6 +69,8 @@ def _matching(home: Home, change: CarrierChange) -> dict[str, None]:
         return {}
     found = list_items(home, status="retained", topic=change.topic, tags=change.tags, limit=None).items
     if not found:
-        wanted = [f"the topic {change.topic!r}"] * (change.topic is not None) + [f"the tag {t!r}" for t in change.tags]
+        wanted = [f"the tag {tag!r}" for tag in change.tags]
+        if change.topic is not None:
+            wanted.insert(0, f"the topic {change.topic!r}")
         raise Refused(f"No retained item has {' and '.join(wanted)}.")
     return dict.fromkeys(item.knowledge_id for item in reversed(found))

@@ -104,7 +104,9 @@ def test_an_old_version_does_not_pass_for_new_knowledge(home, publish):  # noqa:
         publish(request_id="r", bump="minor")
     publish(bump="minor")
     again = preview_release(home, "retries", number=1, bump="minor")
-    assert (again.version, again.created, again.superseded_by) == ("1.0.0", False, "1.1.0")
+    assert again.version == "1.0.0"
+    assert again.created is False
+    assert again.superseded_by == "1.1.0"
     assert "get the older content" in publish(number=1, version="1.2.0").notes[-1]
 
 

@@ -37,7 +37,9 @@ def titles(home, query="", **filters):
 def test_a_revision_inherits_no_decision_and_the_old_one_stays(home):
     first = retained(home)
     second = revised(home, first, "Add jitter.", retain=False, reason="Herds")
-    assert (second.version, second.revision, second.status) == (2, 2, "candidate")
+    assert second.version == 2
+    assert second.revision == 2
+    assert second.status == "candidate"
     assert (second.head.parent_id, second.head.reason) == (first.head.revision_id, "Herds")
     assert get_revision(home, first.knowledge_id, 1) == first.head
     assert second.head.digest == "sha256:" + hashlib.sha256(rfc8785.dumps(second.head.content.canonical())).hexdigest()

@@ -50,7 +50,9 @@ def test_a_release_holds_documents_exact_revisions_and_the_carrier(home, publish
         relate_items(home, first.knowledge_id, "related", target.knowledge_id)
     carrier(home, first, second)
     release = publish()
-    assert (release.version, release.created, release.output) == ("1.0.0", True, str(tmp_path / "retries-1.0.0.octx"))
+    assert release.version == "1.0.0"
+    assert release.created is True
+    assert release.output == str(tmp_path / "retries-1.0.0.octx")
     assert (release.structure, "no Events" in release.structure_left_out) == (None, True)
     with open_octx(release.output) as package:
         assert "capabilities" not in package.manifest

@@ -130,7 +130,9 @@ def test_a_quoted_or_block_hash_is_text():
     text = "title: 'Fix for #12' # a comment\n# another\nsummary: |-\n  See #12\n"
     text += "form:\n  type: concept\n  definition: C#\n"
     found = parse_content(text.encode(), "item.yaml")
-    assert (found.title, found.summary, found.form.definition) == ("Fix for #12", "See #12", "C#")
+    assert found.title == "Fix for #12"
+    assert found.summary == "See #12"
+    assert found.form.definition == "C#"
 
 
 def test_an_evaluation_shows_its_progress_and_can_be_cancelled_at_any_time(home):

@@ -120,7 +120,9 @@ def test_a_name_that_windows_refuses_gets_a_warning():
 def test_one_skill_takes_its_own_name_and_not_its_earlier_package(monkeypatch):
     monkeypatch.chdir(write_skill(Path(), "pdf").rename("checkout"))
     first = pack_skills(".")
-    assert (first.output.name, list(packed_files(first)), first.warnings) == ("pdf-1.0.0.octx", ["pdf/SKILL.md"], [])
+    assert first.output.name == "pdf-1.0.0.octx"
+    assert list(packed_files(first)) == ["pdf/SKILL.md"]
+    assert first.warnings == []
     assert pack_skills(".", previous=first.output).package_digest == first.package_digest
 
 
