@@ -10,7 +10,7 @@ import octx
 from octx_sag.errors import Refused
 from octx_sag.installation.packing import scratch_workspace
 from octx_sag.knowledge.skill_extension import INDEX_PATH, extension_files
-from octx_sag.knowledge.skill_files import Skill, SkillFile
+from octx_sag.knowledge.skill_files import HAS_EXECUTABLE_BITS, Skill, SkillFile
 from octx_sag.skills.folders import SkillSource, apply_skills, plan_skills
 from octx_sag.workflows.publishing import publish_carrier
 from tests.faults import broken_runs, each_fault
@@ -61,7 +61,8 @@ def actions(outcome):
 def test_skills_arrive_upgrade_and_go():
     folders = (FOLDER, "other", "./other/")
     sync(source(package("one", skill(), skill("old")), folders))
-    assert tree(PDF) == tree(Path("project/other/pdf")) == {path: tuple(file) for path, file in skill().files.items()}
+    expected = {path: (file.data, file.executable and HAS_EXECUTABLE_BITS) for path, file in skill().files.items()}
+    assert tree(PDF) == tree(Path("project/other/pdf")) == expected
     (PDF / "scripts/__pycache__").mkdir()
     (PDF / "scripts/__pycache__/run.pyc").write_bytes(b"")
 
@@ -168,6 +169,7 @@ def test_two_packages_cannot_share_a_skill(twin):
 @pytest.mark.parametrize("folder", ["../out", "link", "link/deeper", "~/out", ".git", "sub/.GIT/hooks"])
 def test_a_project_cannot_direct_a_write_elsewhere(folder, monkeypatch):
     monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("USERPROFILE", str(Path.cwd()))
     Path("project/link").symlink_to("../out")
     with pytest.raises(Refused, match=r"outside the project|inside \.git"):
         sync(source(package("one", skill()), [folder]))
