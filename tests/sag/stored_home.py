@@ -9,6 +9,7 @@ import json
 import os
 import tempfile
 import zipfile
+from contextlib import chdir
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -17,6 +18,8 @@ from octx_sag.installation import catalog
 from octx_sag.installation.install import import_octx, rollback
 from octx_sag.knowledge.evaluation import Sample
 from octx_sag.knowledge.sources.entities import Correction
+from octx_sag.projects import editing
+from octx_sag.storage import erasing
 from octx_sag.storage.home import Home
 from octx_sag.storage.migrations import SCHEMA_VERSION
 from octx_sag.storage.sources import load_window, put_window
@@ -26,6 +29,7 @@ from octx_sag.workflows.reminders import carrier_reminders
 from octx_sag.workflows.sources import bindings, corrections, extraction, library, links, windows
 from octx_sag.workflows.sources import catalog as entities
 from octx_sag.workflows.sources.answers import Scripted
+from tests.sag.feeds import Feed, Key
 from tests.sag.knowledge_builders import bundle, carrier, draft_ids, retained, revised, saved
 from tests.sag.packages import Publisher
 from tests.sag.source_support import answer, entity, extracted, linked, quote
@@ -118,17 +122,31 @@ def _fill(home, folder):
         put_window(db, kept.model_copy(update={"origin": kept.origin.model_copy(update={"path": "/moved/notes.md"})}))
 
 
+def _add_project(home, folder):
+    """A project with one signed Release, whose feed is not in the fixture."""
+    feed = Feed(folder, "recipes")
+    feed.push("1.0.0", "Soup.", Key(folder, "ci"))
+    (folder / "app").mkdir()
+    with chdir(folder / "app"), Home(home.path, project=".") as project:
+        editing.add(project, "../feeds/recipes", version="^1")
+    with home.write() as db:
+        db.execute("UPDATE project_pins SET project = '/moved/app'")
+        db.execute("UPDATE installed_releases SET source = '/moved/feeds/recipes' WHERE source IS NOT NULL")
+        erasing.request(db)
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, StubServer() as stub, Home(Path(folder, "home")) as home:
         event = {"title": "Orders", "content": "It moves purchases.", "entities": [{"name": "Tern", "type": "service"}]}
         stub.default = lambda call: {"events": [event] if "Tern" in call.prompt else []}
         os.environ.update(stub.llm_environment | stub.embed_environment, LOGNAME="reviewer")
         _fill(home, Path(folder))
+        _add_project(home, Path(folder))
         expected = read_all(home)
         home.close()
         with zipfile.ZipFile(FIXTURES / f"home-{SCHEMA_VERSION}.zip", "x", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("expected.json", json.dumps(expected, indent=1))
-            for path in (home.store_path, *home.path.glob("packages/*")):
+            for path in (home.store_path, *home.path.glob("packages/*"), *Path(folder).glob("app/*")):
                 archive.write(path, path.relative_to(folder))
 
 

@@ -8,7 +8,10 @@ import pytest
 import octx
 from octx_sag.installation.export import export_octx
 from octx_sag.installation.install import reindex, rollback, uninstall
+from octx_sag.projects.syncing import sync
 from octx_sag.storage.home import Home
+from octx_sag.storage.migrations import SCHEMA_VERSION
+from octx_sag.storage.packages import kept_files
 from octx_sag.workflows.items import list_items
 from octx_sag.workflows.publishing import list_releases, publish_carrier
 from octx_sag.workflows.sources.windows import get_window, list_windows, relocate_window
@@ -17,9 +20,9 @@ from tests.sag.packages import found
 from tests.sag.stored_home import FIXTURES, read_all
 
 
-@pytest.fixture(params=sorted(path.name for path in FIXTURES.glob("home-*.zip")))
+@pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
 def stored(request, tmp_path):
-    with zipfile.ZipFile(FIXTURES / request.param) as archive:
+    with zipfile.ZipFile(FIXTURES / f"home-{request.param}.zip") as archive:
         archive.extractall(tmp_path)
     with Home(tmp_path / "home") as home:
         yield home
@@ -54,7 +57,7 @@ def test_its_releases_switch_without_paying_for_a_chunk_again(stored, llm, embed
     exported = export_octx(stored, "ours", tmp_path / "out.octx").output
     assert octx.validate_octx(exported).package_digest == upgraded.package_digest
     uninstall(stored, "ours")
-    assert not list((stored.path / "packages").iterdir())
+    assert not kept_files(stored, upgraded.package_digest)
 
 
 def test_its_carrier_goes_on_as_the_same_asset(stored, tmp_path):
@@ -74,3 +77,11 @@ def test_its_receipts_and_source_versions_still_hold(stored, tmp_path):
     (tmp_path / "notes.md").write_text("Tern are slow.")
     relocate_window(stored, moved, tmp_path / "notes.md")
     assert get_window(stored, moved).source.status == "available"
+
+
+@pytest.mark.parametrize("stored", range(2, SCHEMA_VERSION + 1), indirect=True)
+def test_its_project_syncs_from_the_cache(stored, tmp_path):
+    with Home(stored.path, project=tmp_path / "app") as project:
+        (package,) = sync(project).packages
+        assert package.signer
+        assert found(project, "soup")[0] == "leave.md"
