@@ -74,6 +74,7 @@ def prune(
                 for each in chosen:
                     if each.role == "own":
                         derived.drop_unused(db, each.key, spare_switches=min(keep, derived.RECENT_SWITCHES))
+                erasing.rebuild_keywords(db)
                 erasing.request(db)
     return PruneResult(_listed(old), _listed(conflicts), None if dry_run else max(0, size - _size_of(home)))
 

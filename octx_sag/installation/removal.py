@@ -75,6 +75,7 @@ def _delete(home: Home, keys: Sequence[int]) -> None:
         for key in keys:
             _remove_text(db, key)
             installations.remove(db, key)
+        erasing.rebuild_keywords(db)
         erasing.request(db)
 
 

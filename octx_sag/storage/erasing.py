@@ -5,7 +5,7 @@ row that SQLite once moved leaves a copy in the free part of its former page, ev
 rewritten and the log emptied. The request is committed with the deletion: if the process dies first, the next write
 does the work.
 
-A full-text index keeps deleted words until it is merged. Whoever deletes from one runs its `optimize` first.
+A full-text index keeps deleted words too. Whoever erases chunks calls `rebuild_keywords` before the request.
 """
 
 import sqlite3
@@ -16,6 +16,11 @@ _READER_MILLISECONDS = 20_000  # how long to wait for readers of the old pages
 def request(db: sqlite3.Connection) -> None:
     """Have all that this transaction deletes or overwrites erased, once it commits."""
     db.execute("INSERT INTO erasures_due DEFAULT VALUES")
+
+
+def rebuild_keywords(db: sqlite3.Connection) -> None:
+    """Write the keyword index anew. In newer SQLite (seen in 3.53), `optimize` can keep a deleted word as a marker."""
+    db.execute("INSERT INTO chunk_words (chunk_words) VALUES ('rebuild')")
 
 
 def finish(db: sqlite3.Connection) -> None:

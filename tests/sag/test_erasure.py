@@ -2,7 +2,6 @@
 
 import json
 import random
-import signal
 import sqlite3
 import urllib.request
 from contextlib import closing
@@ -69,7 +68,7 @@ def test_nor_while_a_server_has_the_store_open(home, tmp_path):
         assert files_holding(home, MARKER) == []
         assert not search(MARKER)
     finally:
-        server.send_signal(signal.SIGINT)
+        server.terminate()
         server.communicate()
 
 

@@ -206,6 +206,7 @@ def test_a_page_that_moved_onto_a_removed_one_is_told_from_it(home, publisher):
 def test_an_output_folder_gets_the_releases_name(home, publisher, tmp_path, monkeypatch, output):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     sag(home, "install", publisher.release())
     written = sag(home, "export", "handbook", "-o", output, "--json")["output"]
     assert written == str(tmp_path / "dist" / "handbook-1.0.0.octx")

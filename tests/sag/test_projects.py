@@ -1,6 +1,7 @@
 """A project sees exactly what its lock says, and nothing that a source does can change that unasked."""
 
 import os
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -169,7 +170,7 @@ def test_an_open_home_sees_the_switch(home, feed):
     "edit",
     [
         lambda text: text + 'version = "^2"\n',
-        lambda text: text.replace("feeds/handbook", "feeds/mirror"),
+        lambda text: re.sub(r"(feeds[/\\]+)handbook", r"\1mirror", text),
         lambda text: text + '[packages.more]\nsource = "../feeds/more"\n',
         lambda text: "",
     ],
