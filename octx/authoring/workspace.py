@@ -121,10 +121,13 @@ class Workspace:
         Args:
             durable: Sync each file first, because it replaces the author's only copy.
         """
+        emptied = set()
         for path in removals:
             os.unlink(self.files[path])
+            emptied.add(Path(self.files[path]).parent)
+        for place in emptied:
             with suppress(OSError):
-                os.removedirs(os.path.dirname(self.files[path]))
+                self._remove_empty_folders(place)
         for folder in paths.folders_of(writes):
             (self.root / folder).mkdir(parents=True, exist_ok=True)
         stage = str((self.root / STATE_FILE).with_name("stage"))
@@ -137,6 +140,20 @@ class Workspace:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(stage)
+
+    def _remove_empty_folders(self, folder: Path) -> None:
+        """Remove `folder` and those above it, as far as they hold only what a file manager left.
+
+        Where case is ignored, one that stayed would force its spelling on a folder that the author has renamed.
+        """
+        while folder != self.root:
+            left = list(folder.iterdir())
+            if any(file.name not in _LITTER or file in map(Path, self.files.values()) for file in left):
+                return
+            for file in left:
+                file.unlink()
+            folder.rmdir()
+            folder = folder.parent
 
 
 def open_workspace(root: Path, limits: ArchiveLimits, *, salvage: bool = False) -> Workspace:
