@@ -76,7 +76,9 @@ def test_a_copy_gets_a_new_id():
 def test_an_id_written_in_two_pages_names_both():
     page = f"---\noctx:\n  document_id: {octx.new_id()}\n---\n"
     (issue,) = problems({"one.md": page, "two.md": page})
-    assert (issue.code, issue.path, issue.line) == ("OCTX_ID_DUPLICATE", "two.md", 3)
+    assert issue.code == "OCTX_ID_DUPLICATE"
+    assert issue.path == "two.md"
+    assert issue.line == 3
     assert "one.md" in issue.message
 
 

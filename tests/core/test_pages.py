@@ -211,5 +211,7 @@ def test_a_complete_page_keeps_every_byte():
 
 def test_json_frontmatter_becomes_yaml():
     document, converted = packed('{\r\n "title": "\\ud83d\\ude00", "n": [1, null]\r\n}\r\nBody.\r\n')
-    assert (document.metadata["title"], document.metadata["n"], document.body) == ("😀", [1, None], "Body.\r\n")
+    assert document.metadata["title"] == "😀"
+    assert document.metadata["n"] == [1, None]
+    assert document.body == "Body.\r\n"
     assert converted == ("JSON frontmatter to YAML",)

@@ -37,7 +37,9 @@ def test_the_first_release_is_a_new_asset_and_rebuilds_to_the_same_bytes():
     first = pack(PAGES)
     raw = first.output.read_bytes()
     again = pack({})
-    assert (first.output.name, first.version, first.status) == ("docs-1.0.0.octx", "1.0.0", "ready")
+    assert first.output.name == "docs-1.0.0.octx"
+    assert first.version == "1.0.0"
+    assert first.status == "ready"
     assert (first.summary.new_asset, again.summary.new_asset) == (True, False)
     assert again.output.read_bytes() == raw
     assert tree(Path("docs")) == {name: page.encode() for name, page in PAGES.items()}
@@ -49,11 +51,9 @@ def test_a_deleted_page_and_a_removed_key_are_gone():
     os.unlink("docs/b.md")
     write(Path("docs"), {"c.md": "# C\n"})
     result = release()
-    assert (result.version, result.summary.removed, result.summary.changed) == (
-        "1.1.0",
-        ["knowledge/b.md"],
-        ["knowledge/c.md"],
-    )
+    assert result.version == "1.1.0"
+    assert result.summary.removed == ["knowledge/b.md"]
+    assert result.summary.changed == ["knowledge/c.md"]
     assert set(documents(result)) == {"a.md", "c.md"} == set(os.listdir(KNOWLEDGE))
     assert "x" not in documents(result)["c.md"].metadata
 
@@ -84,11 +84,9 @@ def test_the_state_and_the_source_are_enough_anywhere(tmp_path_factory, monkeypa
     write(Path("docs"), PAGES)
     write(Path(), {STATE: state.replace("\n", "\r\n")})
     again = release(bump=None)
-    assert (again.asset_id, again.document_ids, again.package_digest) == (
-        first.asset_id,
-        first.document_ids,
-        first.package_digest,
-    )
+    assert again.asset_id == first.asset_id
+    assert again.document_ids == first.document_ids
+    assert again.package_digest == first.package_digest
     assert release(bump="major").version == "2.0.0"
 
 
