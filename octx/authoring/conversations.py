@@ -133,7 +133,8 @@ def _conversation_text(messages: list[Record]) -> str:
     parts = []
     for message in messages:
         lines = _content(message).splitlines()
-        lines += [one_line(message["resource_url"])] if message.get("resource_url") else []
+        if message.get("resource_url"):
+            lines.append(one_line(message["resource_url"]))
         sender = one_line(message.get("sender_name") or message.get("sender_id") or "Unknown")
         details = ", ".join(one_line(message[key]) for key in ("type", "timestamp") if key in message)
         parts.append(f"\n**{sender}** ({details}):\n\n" if details else f"\n**{sender}**:\n\n")

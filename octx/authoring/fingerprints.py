@@ -102,7 +102,9 @@ def resembles(mark: Fingerprint, raw: bytes) -> bool:
 
 
 def _width(size: int) -> int:
-    return 16 if size >= 400 else 8 if size >= 120 else 4
+    if size >= 400:
+        return 16
+    return 8 if size >= 120 else 4
 
 
 class SampleIndex:

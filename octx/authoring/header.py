@@ -42,7 +42,12 @@ def no_header(raw: bytes) -> Header:
     """The reading of a page as all body."""
     line_end = re.search(rb"[\r\n]\r*\n?", raw[:65536])
     ending = line_end[0] if line_end else b"\n"
-    eol = "\n" if ending[0] == 10 else "\r\n" if ending[-1] == 10 else "\r"
+    if ending.startswith(b"\n"):
+        eol = "\n"
+    elif ending.endswith(b"\n"):
+        eol = "\r\n"
+    else:
+        eol = "\r"
     return Header("", {}, [], 2, len(BOM) if raw.startswith(BOM) else 0, eol)
 
 
@@ -85,9 +90,8 @@ def read_header(raw: bytes, name: str, limits: ArchiveLimits, *, convert: bool) 
         return plain
     rule = f"---{plain.eol}".encode()
     is_plain = raw[plain.body : start] == rule and closing[0] in (b"---", b"---\n", b"---\r\n", b"---\r")
-    converted = (
-        () if is_plain else ("TOML frontmatter to YAML",) if is_toml else ("frontmatter delimiters to plain ---",)
-    )
+    change = "TOML frontmatter to YAML" if is_toml else "frontmatter delimiters to plain ---"
+    converted = () if is_plain else (change,)
     return Header(yaml_text, data or {}, events, first_line, closing.end(), plain.eol, converted)
 
 

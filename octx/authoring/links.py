@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -56,31 +56,36 @@ def follow_links(pages: list[Page], expanded: Mapping[str, "Expanded"] | None = 
 
     linked = Linked([], [], [])
     for page in pages:
-        body, rewrites = page.body, []
-        links = find_links(body) if _may_link_locally(body) else []
-        line, counted = (1 + len(page.raw[: page.start].splitlines()) if links else 0), 0
-        for link in links:
-            destination = parse_target(link.target, link.is_wiki)
-            if not destination or not destination.path:
-                continue
+        rewrites = []
+        for link, path, line in _local_links(page, expanded.get(page.name) if expanded else None):
             if named := _file_named(page, link, by_name):
                 name, target = named
                 if target.path != KNOWLEDGE + name:
                     rewrites.append((link, target))
-                continue
-            line, counted = line + body.count(b"\n", counted, link.start), link.start
-            shown = expanded[page.name].source_line(line) if expanded and page.name in expanded else line
-            # `![[note]]` embeds a page.
-            if destination.path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki):
-                linked.images.append(ImageLink(page, link, shown))
+            # `![[note]]` embeds a page, and not an image.
+            elif path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki):
+                linked.images.append(ImageLink(page, link, line))
             elif is_dead(page, link):
-                linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, shown))
+                linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
         if rewrites:
             count = "1 link" if len(rewrites) == 1 else f"{len(rewrites)} links"
             converted = (*page.converted, f"{count} to renamed pages rewritten")
-            page = replace(page, rewritten=_rewritten(body, rewrites), converted=converted)
+            page = replace(page, rewritten=_rewritten(page.body, rewrites), converted=converted)
         linked.pages.append(page)
     return linked
+
+
+def _local_links(page: Page, expanded: "Expanded | None") -> Iterator[tuple[Link, str, int]]:
+    """Each link to another file of the site, the path that it gives, and its line in the source."""
+    body = page.body
+    if not _may_link_locally(body):
+        return
+    line, counted = 1 + len(page.raw[: page.start].splitlines()), 0
+    for link in find_links(body):
+        destination = parse_target(link.target, link.is_wiki)
+        if destination and destination.path:
+            line, counted = line + body.count(b"\n", counted, link.start), link.start
+            yield link, destination.path, expanded.source_line(line) if expanded else line
 
 
 def _may_link_locally(body: bytes) -> bool:

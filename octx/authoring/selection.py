@@ -13,8 +13,7 @@ from octx.authoring.state import STATE_FILE
 from octx.container.loose_files import is_folder
 from octx.errors import OctxUsageError
 from octx.format.catalogue import Code
-
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
+from octx.links.routes import PAGE_SUFFIXES
 
 
 class Selection(NamedTuple):
@@ -41,7 +40,7 @@ class Selection(NamedTuple):
 
 def is_page(name: str) -> bool:
     """Whether a file of a source is Markdown."""
-    return name.lower().endswith(MARKDOWN_SUFFIXES)
+    return name.lower().endswith(PAGE_SUFFIXES)
 
 
 def select_files(folder: str | os.PathLike[str]) -> Selection:

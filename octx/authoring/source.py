@@ -88,7 +88,7 @@ def _exclusions(remembered: list[str], request: Request, folder: Path) -> list[s
         if spellings.isdisjoint(kept):
             raise OctxUsageError(f"{glob} is not one of the exclusions, which are: {', '.join(kept) or 'none'}")
         kept = [excluded for excluded in kept if excluded not in spellings]
-    added = list(dict.fromkeys(reversed(relative_to_source(request.exclude, folder))))[::-1]
+    added = relative_to_source(request.exclude, folder)
     if set(added) <= set(kept) and not any(glob.startswith("!") for glob in kept):
         return kept
     # The last matching pattern decides, so one that is given again moves to the end.

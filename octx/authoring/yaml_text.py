@@ -66,7 +66,10 @@ def replace(node: Node, text: str, value: str) -> Edit:
 def insert_first(mapping: Node, entry: str, eol: str) -> Edit:
     """Put `key: value` before a mapping's first key."""
     opened = mapping.event.end_mark  # just after `{`, or where a block's first key starts
-    gap = ", " * bool(mapping.children) if mapping.event.flow_style else eol + " " * opened.column
+    if mapping.event.flow_style:
+        gap = ", " if mapping.children else ""
+    else:
+        gap = eol + " " * opened.column
     return opened.index, opened.index, entry + gap
 
 
