@@ -10,15 +10,26 @@ import jiter
 _TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>", "[THINK]": "[/THINK]"}
 # Some chat templates open the reasoning themselves, so that the answer holds only its end.
 _LONE_END = re.compile(r"^</think>|</think>[ \t\r]*$", re.MULTILINE)
+_OPENED_BY_TEMPLATE = re.compile(r"\br1\b|qwq|think", re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _FENCE_BEFORE = re.compile(r"(?:```|~~~)\w*\s*$")
 _MOST_STARTS = 1000  # each failed start costs a pass over the text
 
 
-class ReasoningFilter:
-    """Drops the reasoning at the start of an answer that comes in pieces."""
+def starts_in_reasoning(model: str) -> bool:
+    """Whether the name is that of a model whose chat template opens the reasoning itself."""
+    return bool(_OPENED_BY_TEMPLATE.search(model))
 
-    def __init__(self) -> None:
+
+class ReasoningFilter:
+    """Drops the reasoning at the start of an answer that comes in pieces.
+
+    Attributes:
+        is_open: The answer may start inside its reasoning, so all is held back until `</think>` or the end.
+    """
+
+    def __init__(self, *, is_open: bool = False) -> None:
+        self.is_open = is_open
         self._held = ""
         self._has_reasoned = False
         self._is_answering = False
@@ -30,6 +41,11 @@ class ReasoningFilter:
         self._held += piece
         while opening := self._opening():
             _, closed, after = self._held.partition(_TAGS[opening])
+            if not closed:
+                return ""
+            self._held, self._has_reasoned = after, True
+        if self.is_open and not self._has_reasoned:
+            _, closed, after = self._held.partition("</think>")
             if not closed:
                 return ""
             self._held, self._has_reasoned = after, True

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from octx_sag.errors import Refused, SagError
-from octx_sag.providers.chat import ChatRequest, Executor, Outcome, configured_model, json_answer
+from octx_sag.providers.chat import ChatModel, ChatRequest, Executor, Outcome, configured_model, json_answer
 from octx_sag.storage import calls
 from octx_sag.storage.home import Home
 
@@ -46,6 +46,12 @@ def chosen_executor(executor: Executor | None) -> Executor:
     if chosen := executor or configured_model():
         return chosen
     raise SagError("No language model is configured. Set OCTX_SAG_LLM_URL and OCTX_SAG_LLM_MODEL.")
+
+
+def patient_executor(executor: Executor | None) -> Executor:
+    """Like `chosen_executor`, but an endpoint's rate limit is waited out: a request that it turns away has not run."""
+    chosen = chosen_executor(executor)
+    return chosen.patiently() if isinstance(chosen, ChatModel) else chosen
 
 
 def as_prompt(request: ChatRequest) -> str:
