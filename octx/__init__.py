@@ -11,7 +11,7 @@
 Producers of chunks, events, entities and vectors use `write_structure` and `write_vectors`.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported at its first use, so that a command pays only for what it runs.
 _MODULES = {

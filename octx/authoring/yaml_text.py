@@ -66,11 +66,11 @@ def replace(node: Node, text: str, value: str) -> Edit:
 def insert_first(mapping: Node, entry: str, eol: str) -> Edit:
     """Put `key: value` before a mapping's first key."""
     opened = mapping.event.end_mark  # just after `{`, or where a block's first key starts
-    if mapping.event.flow_style:
-        gap = ", " if mapping.children else ""
-    else:
-        gap = eol + " " * opened.column
-    return opened.index, opened.index, entry + gap
+    if not mapping.event.flow_style:
+        entry += eol + " " * opened.column
+    elif mapping.children:
+        entry += ", "
+    return opened.index, opened.index, entry
 
 
 @lru_cache(4096)  # keys and short values repeat from page to page
