@@ -59,7 +59,7 @@ def _ranking(home, question_set):
     cells = [_scores(questions, find) if find else "not installed" for find in others]
     cells.append(_scores(questions, lambda query: _paths(home, query, mode="keyword")))
 
-    # Words that a process has looked up stay in its memory, so the timing starts afresh.
+    # A Home keeps the words that it has looked up, so the timing starts with a new one.
     with Home(home.path) as fresh:
         search(fresh, "warm up")
         found, seconds = {}, []

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import math
 import os
+import re
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,8 +39,7 @@ class LocalEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each text. A text that is too long for the model is read in equal parts, which are averaged."""
-        with self._loading:
-            session, tokenizer = self._loaded = self._loaded or self._load()
+        session, tokenizer = self._model()
         rows = []
         for text in texts:
             opening, *tokens, closing = tokenizer.encode(text).ids
@@ -53,10 +53,21 @@ class LocalEmbedder:
         vector: Vectors = self.embed([text])[0]
         return vector
 
+    def knows_a_word(self, text: str) -> bool:
+        """Whether any word of the text is in the model's vocabulary, whole or in two pieces."""
+        _, tokenizer = self._model()
+        # Two more tokens mark the beginning and the end.
+        return any(len(tokenizer.encode(word).ids) <= 2 + 2 for word in re.findall(r"\w{3,}", text))
+
     def declare(self, probe: Vectors) -> dict[str, Any]:
         """All that decides its vectors, as a Package declares it."""
         revision = f"{_REVISION}+quantized.mean.parts-of-{_MAX_TOKENS}.visible-text"
         return {"model": DEFAULT_MODEL, "revision": revision, "dimensions": len(probe), "normalized": True}
+
+    def _model(self) -> tuple[Any, Any]:
+        with self._loading:
+            self._loaded = self._loaded or self._load()
+            return self._loaded
 
     def _load(self) -> tuple[Any, Any]:
         # Both are read on import, which is when onnxruntime would make a device ID and queue events for upload.

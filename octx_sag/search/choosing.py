@@ -13,17 +13,26 @@ from octx_sag.search.ranking import Keywords
 _SAME_PAGE = 0.6  # what a passage keeps of its score for each better one of its page
 # The closeness that a chunk needs if it has no word of the query. Chance alone comes closer in a larger corpus.
 _LEAST_CLOSENESS, _CHANCE = 0.12, 0.028
+# Nonsense falls apart into fragments of words, which bring it closer still to any text with odd names.
+_CHANCE_OF_NONSENSE = 0.045
 # A match is strong if its share of the query's words, plus its closeness twice, comes to this.
 _STRONG = 1.2
 _STRONG_BY_MEANING_ALONE = 0.5
 _STRONG_BY_WORDS_ALONE = 0.35  # where there is no vector to ask
 
 
-def has_evidence(size: int, keywords: Keywords, likeness: Likeness | None) -> NDArray[np.bool_]:
-    """For each chunk, whether it has a word of the query, or is closer in meaning than chance would bring it."""
+def has_evidence(
+    size: int, keywords: Keywords, likeness: Likeness | None, *, seems_nonsense: bool
+) -> NDArray[np.bool_]:
+    """For each chunk, whether it has a word of the query, or is closer in meaning than chance would bring it.
+
+    Args:
+        seems_nonsense: The embedder knows no word of the query.
+    """
     found = np.zeros(size, np.bool_)
     if likeness:
-        found |= likeness.closeness >= _LEAST_CLOSENESS + _CHANCE * math.log(size)
+        chance = _CHANCE_OF_NONSENSE if seems_nonsense and not keywords.words else _CHANCE
+        found |= likeness.closeness >= _LEAST_CLOSENESS + chance * math.log(size)
     for term in keywords.words:
         found[term.positions] = True
     return found

@@ -17,9 +17,10 @@ from octx_sag.storage import index, keywords
 # The candidates for an exact name are read best first, until there are enough that have it or too many that do not.
 _READ_AT_ONCE, _ENOUGH, _MOST_READ = 50, 40, 5000
 # Direct scores are at most 1, so a passage that has the whole query comes before any that has not.
-_LITERAL, _LITERAL_IN_OTHER_CASE = 3, 1.5
-_NAME = 0.5  # for a name in a longer query
-_BEGINNING = 5
+SURE = 1.5
+_EXACT = 2 * SURE
+_NAME_SHARE = 1.8  # the bonus for a name in a longer query, against its share of the query
+_BEGINNING = 5  # letters
 
 
 def find_keywords(db: sqlite3.Connection, corpus: Corpus, query: Query) -> Keywords:
@@ -81,17 +82,16 @@ def literal_bonus(
 ) -> Scores:
     """What each allowed chunk gains by spelling the query, or a name in it, letter for letter."""
     bonus = np.zeros_like(direct)
+    asked = sum(found.rarities.values()) or 1
     for name in query.names:
-        share = sum(found.rarities.get(word, 0) for word in set(split_words(name))) / (
-            sum(found.rarities.values()) or 1
-        )
-        # The more of the query the name is, the surer it is what was asked for.
-        bonus[np.concatenate(_find_literal(db, corpus, name, direct, allowed))] += _NAME + share**2
+        share = sum(found.rarities.get(word, 0) for word in set(split_words(name))) / asked
+        # The more of the query the name is, the surer it is what was asked for. In a long question it may be an aside.
+        bonus[np.concatenate(_find_literal(db, corpus, name, direct, allowed))] += min(_NAME_SHARE * share, SURE)
     if query.literal:
         exact, other_case = _find_literal(db, corpus, query.literal, direct, allowed)
-        bonus[exact] += _LITERAL
+        bonus[exact] += _EXACT
         # `-k` is not `-K`, but a heading in title case is the same phrase.
-        bonus[other_case] += _LITERAL if " " in query.literal else _LITERAL_IN_OTHER_CASE
+        bonus[other_case] += _EXACT if " " in query.literal else SURE
     return bonus
 
 

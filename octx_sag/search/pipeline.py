@@ -12,12 +12,13 @@ from octx_sag.errors import SagError
 from octx_sag.indexing.renewing import renew_for_search
 from octx_sag.providers.embedder_settings import configured_embedder
 from octx_sag.providers.embedders import Embedder
+from octx_sag.providers.local_embedder import LocalEmbedder
 from octx_sag.search.choosing import has_evidence, in_order, is_weak
 from octx_sag.search.corpus import Corpus, corpus_of
 from octx_sag.search.embedding import embed_query
 from octx_sag.search.hits import Hit, SearchResults, lines_in
 from octx_sag.search.hop import SEEDS, hop
-from octx_sag.search.matching import find_keywords, literal_bonus
+from octx_sag.search.matching import SURE, find_keywords, literal_bonus
 from octx_sag.search.meaning import Likeness
 from octx_sag.search.query import Query, parse_query
 from octx_sag.search.ranking import Keywords, scaled, score_chunks
@@ -32,6 +33,12 @@ __all__ = ["Hit", "Mode", "SearchResults", "search"]
 
 Mode = Literal["full", "keyword", "vector"]
 _NO_KEYWORDS = Keywords([], [], [], {})
+
+
+class _Meaning(NamedTuple):
+    likeness: Likeness | None
+    trust: float  # how far the embedder can read the query, from 0 to 1
+    seems_nonsense: bool
 
 
 class _Found(NamedTuple):
@@ -82,7 +89,8 @@ def search(
             return SearchResults(query, [])
 
         embedder = embedder or configured_embedder()
-        trust = latin_share(asked.text) if embedder and embedder.english_only else 1
+        english_only = bool(embedder and embedder.english_only)
+        trust = latin_share(asked.text) if english_only else 1
         wants_vector = bool(trust and asked.words and mode != "keyword")
         vector, spaces, notes = embed_query(db, installed, embedder, asked.text if wants_vector else None)
         corpus = corpus_of(home, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
@@ -90,10 +98,14 @@ def search(
             return SearchResults(query, [], (f"No page is at or under {', '.join(paths)}.",) if paths else ())
 
         likeness = corpus.meanings.compare(vector) if vector is not None and corpus.meanings else None
-        if corpus.meanings and embedder and embedder.english_only:
+        if corpus.meanings and english_only:
             # The few chunks that pass for English among pages in another language must not be every query's closest.
             trust *= min(1, 10 * corpus.meanings.count / len(corpus.keys))
-        found = list(itertools.islice(_find(db, corpus, asked, paths, likeness, trust, mode), k))
+        seems_nonsense = (
+            bool(likeness) and isinstance(embedder, LocalEmbedder) and not embedder.knows_a_word(asked.text)
+        )
+        meaning = _Meaning(likeness, trust, seems_nonsense)
+        found = list(itertools.islice(_find(db, corpus, asked, paths, meaning, mode), k))
         hits = [_hit(home, db, installed[corpus.member_at(each.position)], each, found[0]) for each in found]
     return SearchResults(query, hits, tuple(notes), bool(hits) and all(hit.weak for hit in hits))
 
@@ -103,19 +115,19 @@ def _find(
     corpus: Corpus,
     query: Query,
     paths: Sequence[str],
-    likeness: Likeness | None,
-    trust: float,
+    meaning: _Meaning,
     mode: Mode,
 ) -> Iterator[_Found]:
     """The passages that match, best first, and each text once."""
+    likeness = meaning.likeness
     pages, allowed = corpus.layout.pages, corpus.within(paths)
     keywords = _NO_KEYWORDS if mode == "vector" else find_keywords(db, corpus, query)
-    signals = score_chunks(pages, keywords, likeness, trust)
+    signals = score_chunks(pages, keywords, likeness, meaning.trust)
     bonus = np.zeros_like(signals.direct)
     if mode == "vector":
         direct = signals.direct * (signals.meaning > 0)
     else:
-        direct = signals.direct * has_evidence(len(pages), keywords, likeness)
+        direct = signals.direct * has_evidence(len(pages), keywords, likeness, seems_nonsense=meaning.seems_nonsense)
         bonus = literal_bonus(db, corpus, query, keywords, direct, allowed)
     scores = scaled((direct + bonus) * allowed)
 
@@ -125,10 +137,12 @@ def _find(
     hopped = hop(signals._replace(direct=scores), pages, keywords.words, links)
 
     def is_weak_alone(position: int) -> bool:
-        return bool(bonus[position] < 1) and is_weak(position, pages[position], keywords, likeness)
+        return bool(bonus[position] < SURE) and is_weak(position, pages[position], keywords, likeness)
 
     shown: set[str] = set()
-    for position, score in in_order(hopped.scores * allowed, pages):
+    # No hop pushes out a passage that has the very name.
+    scores = (hopped.scores + (bonus >= SURE)) * allowed
+    for position, score in in_order(scores, pages):
         chunk, route = chunk_at(position), hopped.route(position)
         text = " ".join(chunk.text.split())
         if text not in shown:

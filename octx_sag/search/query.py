@@ -14,6 +14,8 @@ _NAMES = 8
 _LEAST_MESSAGE_WORDS = 3
 # A sign inside or after a word, a leading dash or sign, a digit beside a letter, or camel case.
 _NAME = re.compile(r"\w[_./:@=\\]+\w|[^\W\d_]\d|\d[^\W\d_]|\w[-+]\d|\d-\w|\w[+#_]$|^[-$@_.#/%]+\w|[a-z][A-Z]")
+# `e.g.` and `and/or` only look like names.
+_PROSE = re.compile(r"(?:[^\W\d]\.)+[^\W\d]|and/or")
 _CODE_WORD = re.compile(r"[a-z]+[A-Z]")
 _OPENING, _CLOSING = "\"'([{<*¿¡«", "\"')]}>(*?!,;:.»。"
 
@@ -55,7 +57,7 @@ def parse_query(query: str) -> Query:
     is_foreign = leans_foreign(text)
     stop_words = STOP_WORDS | FOREIGN_WORDS if is_foreign else STOP_WORDS
     tokens = [token.lstrip(_OPENING).rstrip(_CLOSING) for token in plain.split() if token != "v"]
-    names = list(dict.fromkeys(token for token in tokens if _NAME.search(token)))
+    names = list(dict.fromkeys(token for token in tokens if _NAME.search(token) and not _PROSE.fullmatch(token)))
     # In `--to`, even that word counts.
     stop_words = stop_words - {word for name in names for word in split_words(name) if name.startswith("-")}
     words = [word for word in every if word.text not in stop_words] or every

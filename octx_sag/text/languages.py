@@ -42,7 +42,8 @@ def is_foreign(text: str) -> bool:
 
 def leans_foreign(text: str) -> bool:
     """The same for a text as short as a query, where one sign must do."""
-    english, foreign, _ = _signs(text)
+    question = text.strip("¿?!. ")
+    english, foreign, _ = _signs(question[:1].lower() + question[1:])
     return foreign > english
 
 
