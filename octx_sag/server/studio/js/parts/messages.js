@@ -3,8 +3,14 @@
 import { capital, spaced } from "../core/words.js";
 
 // Steps that only wrap the fields which a page shows.
-const WRAPPERS = ["content", "form", "change"];
-const FIELD_NAMES = { label: "Name", own_text: "Own text", items: "Knowledge" };
+const WRAPPERS = ["content", "structured_content", "form", "change"];
+const FIELD_NAMES = {
+  label: "Name",
+  own_text: "Own text",
+  items: "Knowledge",
+  resolution_proposal: "The assistant's proposal",
+  expected_target_version: "Version",
+};
 const RULES = [
   [/^(Field required|String should have at least 1 character)$/, "Fill this in."],
   [/^String should have at most (\d+) characters$/, "This holds at most $1 characters."],
@@ -40,6 +46,7 @@ export function plainly(message) {
     .replace(/ \((--[\w-]+|version_mismatch|invalid_source)\)/g, "")
     .replace(/`--rules (\w+)`/g, "the $1 rule set")
     .replace(/\$((\.\w+|\[\d+\])+|(?=:))/g, (path) => fieldName(stepsOf(path)) || "As a whole")
+    .replace(/\btopic_id names\b/, "Its ID names")
     .replace(/sha256:([0-9a-f]{12})[0-9a-f]{52}/g, "$1");
   // The first clause says what happened, and those after it what to do.
   const [first, ...rest] = text.split(/(?<=[.!?;])(?=\s)/);
