@@ -16,8 +16,10 @@ from octx.logs.messages import (
     utc_time,
 )
 
-# The page draws a citation in place of these private-use characters and what they enclose.
-_CITATION = re.compile(" ?\ue200(?:cite|filecite|navlist)[^\ue200\ue201]*\ue201|[\ue203-\ue206]")
+# The page draws a citation, a name, a link or a widget in place of these private-use characters and what they enclose.
+_MARKER = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
+_ENTITY_NAME = re.compile(r'\["[^"]*", *"(.*?)"[,\]]')  # its kind, its name, and perhaps more
+_OLD_CITATION = re.compile(r"【\d+(?::\d+)?†[^【】]*】|[\ue203-\ue206]")
 
 
 def recognises(record: Record) -> bool:
@@ -61,4 +63,16 @@ def _part(message: Record) -> Part:
         return tool_call(recipient, text, time)
     if message.get("channel") == "analysis":
         return "reasoning"
-    return Said(role, _CITATION.sub("", text), time)
+    return Said(role, _OLD_CITATION.sub("", _MARKER.sub(_as_shown, text)), time)
+
+
+def _as_shown(marker: re.Match[str]) -> str:
+    """The words that the page shows for a marker. A citation or a widget has none."""
+    space = marker[1]
+    match marker[2].split("\ue202"):
+        case ["entity" | "product_entity" | "link_title", field, *_]:
+            listed = _ENTITY_NAME.match(field)
+            return space + (listed[1] if listed else field)
+        case ["url", label, address]:
+            return f"{space}{label} ({address})"
+    return ""

@@ -1,5 +1,6 @@
 """Messages of any other tool. Tools agree on little, so the first key that a message has counts."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ _TEXT_KEYS = ("content", "text", "message")
 _ROLE_KEYS = ("role", "sender_name", "author", "speaker", "user", "sender_id")
 _TIME_KEYS = ("timestamp", "created_at", "ts")
 _REASONING = ("reasoning", "reasoning_text", "thinking")
+_LEADING_REASONING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)", re.DOTALL)
 
 
 class Reader:
@@ -42,7 +44,11 @@ class Reader:
                 yield "reasoning"
             content = spoken
         if texts := texts_of(content):
-            yield Said(TOOL if role == "function" else role, "\n\n".join(texts), time)
+            text = "\n\n".join(texts)
+            if role == "assistant" and (reasoning := _LEADING_REASONING.match(text)):
+                yield "reasoning"
+                text = text[reasoning.end() :]
+            yield Said(TOOL if role == "function" else role, text, time)
         elif not calls and not isinstance(content, list):
             yield "no_text"
         yield from other_blocks(content, self._tools, time)
