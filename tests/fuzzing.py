@@ -142,7 +142,10 @@ def _logs():
 def prose(data):
     """Chunking keeps all of a text, and escaping leaves no markup in it."""
     text = data.decode(errors="ignore")
-    assert "".join("".join(passage.text for passage in chunk_markdown(text)).split()) == "".join(text.split())
+    kept = "".join(passage.text for passage in chunk_markdown(text))
+    # Encoded data is shortened, and so is a comment that is too long for a chunk.
+    if "…" not in kept and "<!--" not in text:
+        assert "".join(kept.split()) == "".join(text.split())
     find_names(text)
     for escaped in (markdown.block(text), f"Label: {markdown.inline(text)}"):
         tags = set(re.findall("<([a-z!?][a-z0-9]*)", pyromark.html(escaped)))

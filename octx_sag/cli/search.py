@@ -80,5 +80,7 @@ def _describe(rank: int, hit: Hit) -> str:
     source = f"{hit.name} {hit.version}, {hit.path}{lines}, score {hit.score:.2f}{', weak' if hit.weak else ''}"
     via = f", via {', '.join(hit.via)}" if hit.via else ""
     # Only the Package's text runs over several lines, behind a bar, so it cannot pass for another result.
-    head = [f"{rank}. {hit.heading or hit.title}", f"   ({source}{via})", *([f"   {hit.url}"] if hit.url else [])]
+    head = [f"{rank}. {hit.heading or hit.title}", f"   ({source}{via})"]
+    if hit.url:
+        head.append(f"   {hit.url}")
     return "\n".join([*map(printable_line, head), textwrap.indent(hit.text, "   | ", lambda _: True)])

@@ -1,6 +1,5 @@
 """Split text into the words and phrases that search looks up."""
 
-import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -48,15 +47,3 @@ def phrases_of(tokens: list[str]) -> Iterator[list[str]]:
     for start in range(len(tokens)):
         for end in range(start + 1, min(start + _LONGEST_PHRASE, len(tokens)) + 1):
             yield tokens[start:end]
-
-
-def query_terms(words: list[str]) -> list[str]:
-    """The distinct phrases to look up for a query's words. Stop words count only where there is nothing else."""
-    terms: list[str] = []
-    for word in [word for word in words if word not in STOP_WORDS] or words:
-        if _UNSPACED_RUN.match(word):
-            # Most Chinese words have two characters. The single ones find the rest.
-            terms += [*map(" ".join, itertools.pairwise(word)), *word]
-        else:
-            terms.append(word)
-    return list(dict.fromkeys(terms))

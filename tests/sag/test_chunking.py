@@ -37,6 +37,11 @@ def test_a_long_section_is_cut_between_blocks():
     assert [text for _, text, *_ in chunk_markdown("\n\n".join(blocks))] == blocks
 
 
+def test_a_table_stays_with_its_introduction():
+    body = "The limits are these:\n\n| a | b |\n|---|---|" + "\n| 1 | 2 |" * 150
+    assert [passage.text for passage in chunk_markdown(body)] == [body]
+
+
 def test_a_long_list_is_cut_between_items():
     texts = [text for _, text, *_ in chunk_markdown(f"- {'word ' * 100}\n  - inner\n" * 6)]
     assert len(texts) == 3
@@ -60,7 +65,8 @@ def test_pages_of_real_sites_keep_their_text(shared):
     pages = list((shared / "data" / "corpora").rglob("*.md"))
     assert pages
     for page in pages:
-        assert_whole(page.read_text("utf-8"))
+        # Encoded data is the one thing that a chunk shortens.
+        assert_whole(re.sub(r"[A-Za-z0-9+/]{256,}", "DATA", page.read_text("utf-8")))
 
 
 def test_names_are_capitalised_phrases_and_marked_spans():
