@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self
 import jiter
 
 from octx_sag.providers.endpoint import Endpoint, Outcome, ProviderError, Status
-from octx_sag.providers.replies import ReasoningFilter, json_answer, without_reasoning
+from octx_sag.providers.replies import ReasoningFilter, json_answer, starts_in_reasoning, without_reasoning
 
 __all__ = ["ChatModel", "ChatRequest", "Executor", "Outcome", "ProviderError", "configured_model", "json_answer"]
 
@@ -66,17 +66,20 @@ class ChatModel:
     A request that the server turns away for one of its parameters has not run. It is sent again without that one.
 
     Args:
-        patient: Also wait out a rate limit. For work that nobody is waiting on.
+        patient: Also wait out a rate limit.
     """
 
     def __init__(self, endpoint: Endpoint, *, patient: bool = False) -> None:
         self.model, self.concurrency = endpoint.model, endpoint.concurrency
         self._endpoint, self._patient = endpoint, patient
         self._unsupported: set[str] = set()
+        self._starts_in_reasoning = starts_in_reasoning(self.model)
 
     def patiently(self) -> "ChatModel":
         """The same model, waiting out rate limits."""
-        return ChatModel(self._endpoint, patient=True)
+        patient = ChatModel(self._endpoint, patient=True)
+        patient._unsupported = self._unsupported
+        return patient
 
     def execute(self, request: ChatRequest) -> Outcome:
         """Have `request` run at most once. A failure is an outcome too, and is neither raised nor retried."""
@@ -114,13 +117,15 @@ class ChatModel:
         import openai
 
         text, refusal, finish_reason, usage = "", "", None, None
-        reasoning = ReasoningFilter()
+        reasoning = ReasoningFilter(is_open=self._starts_in_reasoning)
         try:
             for event in self._events(body):
                 usage = event.usage.to_dict() if event.usage else usage
                 for choice in event.choices or ():
                     finish_reason = choice.finish_reason or finish_reason
                     refusal += getattr(choice.delta, "refusal", None) or ""
+                    if getattr(choice.delta, "reasoning_content", None) or getattr(choice.delta, "reasoning", None):
+                        reasoning.is_open = False  # the server sets the reasoning apart
                     if piece := reasoning.passed(_text_of(getattr(choice.delta, "content", None)) or ""):
                         text += piece
                         yield piece
@@ -133,6 +138,8 @@ class ChatModel:
             yield piece
         status = _status(finish_reason, refusal) if finish_reason else "cut_off"
         answer = without_reasoning(text)
+        if answer != text:
+            self._starts_in_reasoning = True
         return Outcome(status, answer, refusal or None, finish_reason, self.model, usage, http_status=200)
 
     def _events(self, body: dict[str, Any]) -> Iterator[Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
 Status = Literal["completed", "refused", "cut_off", "unreadable", "http_error", "timeout", "connection_error", "erased"]
 Call = Callable[["openai.AsyncOpenAI"], Awaitable[Any]]
 
-# The client waits as `Retry-After` says, else up to 8 seconds a time. This many waits outlast a limit by the minute.
-RATE_LIMIT_RETRIES = 14
+# Each wait is as `Retry-After` says, else up to 8 seconds. This many waits outlast a limit by the minute.
+RATE_LIMIT_RETRIES = 15
+_LONGEST_BACKOFF = 8
 _RATE_LIMIT_SECONDS = 300
 _LONGEST_RETRY_AFTER = 120
 
@@ -159,16 +161,19 @@ class Endpoint:
             patient: Wait out a rate limit, and send again.
         """
         outcome = self._send(call, seconds or self.timeout)
-        pause = outcome.retry_after or 0.5
-        # OpenAI also answers 429 to an account with no credit, which no wait mends.
-        is_limited = outcome.http_status == 429 and "insufficient_quota" not in (outcome.raw or "")
-        if not (patient and is_limited and pause <= _LONGEST_RETRY_AFTER):
-            return outcome
-        time.sleep(pause)
-        # The client retries every kind of failure alike, so it takes over only once a rate limit was met.
-        return self._send(
-            lambda client: call(client.with_options(max_retries=RATE_LIMIT_RETRIES)), self.timeout + _RATE_LIMIT_SECONDS
-        )
+        # The client's own retries would also repeat a request that timed out or broke off, and so may have run.
+        waited = 0.0
+        for attempt in range(RATE_LIMIT_RETRIES if patient else 0):
+            # OpenAI also answers 429 to an account with no credit, which no wait mends.
+            if outcome.http_status != 429 or "insufficient_quota" in (outcome.raw or ""):
+                break
+            pause = outcome.retry_after or min(0.5 * 2**attempt, _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+            waited += pause
+            if pause > _LONGEST_RETRY_AFTER or waited > _RATE_LIMIT_SECONDS:
+                break
+            time.sleep(pause)
+            outcome = self._send(call, seconds or self.timeout)
+        return outcome
 
     def _send(self, call: Call, seconds: float) -> Outcome:
         import openai

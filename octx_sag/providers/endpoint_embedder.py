@@ -5,6 +5,7 @@ batch is halved, and a refused text is embedded in pieces.
 """
 
 import base64
+import hashlib
 import json
 import re
 import time
@@ -29,6 +30,10 @@ _SHORTEST_BYTES = 64
 _TOO_LARGE = re.compile(r"too (large|long|big|many)|batch size|context (length|size)", re.IGNORECASE)
 
 
+class QueryTimedOut(ProviderError):
+    """A query waited its whole time for the server."""
+
+
 class _Refusal(SagError):
     """The server answers, but not to this input."""
 
@@ -41,6 +46,8 @@ class EndpointEmbedder:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.name, self.concurrency = f"endpoint:{endpoint.model}", endpoint.concurrency
+        # It tells endpoints apart, and may be stored, unlike the address.
+        self.address_digest = hashlib.sha256(f"{endpoint.url} {endpoint.model}".encode(errors="replace")).digest()
         self._endpoint = endpoint
         self._most_at_once = self.batch_size
         self._paused_until, self._pause_cause = 0.0, ""
@@ -71,9 +78,23 @@ class EndpointEmbedder:
 
     def embed_query(self, text: str) -> Vectors:
         """The vector of a query, within `QUERY_SECONDS`. After a failure, queries fail at once for `REST_SECONDS`."""
+        return self.embed_queries([text])[0]
+
+    def embed_queries(self, texts: Sequence[str]) -> list[Vectors]:
+        """Like `embed_query` for each text, with one deadline for all.
+
+        Raises:
+            QueryTimedOut: The deadline passed.
+            ProviderError: The server failed in another way, now or a moment ago.
+        """
         if time.monotonic() < self._paused_until:
             raise ProviderError(f"{self._pause_cause} a moment ago, and is left alone for {REST_SECONDS:g} s")
+        # Loading the client takes seconds on a busy machine, which must not count against the server.
+        _ = self._endpoint.client.embeddings
         deadline = time.monotonic() + min(QUERY_SECONDS, self._endpoint.timeout)
+        return [self._embed_by(deadline, text) for text in texts]
+
+    def _embed_by(self, deadline: float, text: str) -> Vectors:
         text = _pieces(text)[0]
         while True:
             outcome = self._send([text], seconds=max(round(deadline - time.monotonic(), 1), 0.1))
@@ -85,6 +106,8 @@ class EndpointEmbedder:
             text = _halves(text)[0]
         if (outcome.transient or outcome.http_status == 429) and not _is_refusal(outcome):
             self._paused_until, self._pause_cause = time.monotonic() + REST_SECONDS, self._failure(outcome)
+        if outcome.status == "timeout":
+            raise QueryTimedOut(self._failure(outcome))
         raise ProviderError(self._failure(outcome))
 
     def declare(self, probe: Vectors) -> dict[str, Any]:

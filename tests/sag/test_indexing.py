@@ -131,7 +131,7 @@ def test_a_passing_failure_is_retried(home, publisher, llm, embeddings, failure)
 @pytest.mark.parametrize(
     ("failure", "calls", "reason"),
     [
-        (Reply(status=429, headers=SOON), RATE_LIMIT_RETRIES + 2, "HTTP 429"),
+        (Reply(status=429, headers=SOON), RATE_LIMIT_RETRIES + 1, "HTTP 429"),
         (Reply(hang=True), ATTEMPTS, "timed out"),
         (Reply("Sure! Here are the events"), ATTEMPTS, "unreadable"),
         (Reply('{"events": [{"title": 1}]}'), ATTEMPTS, "unreadable"),

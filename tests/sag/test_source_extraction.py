@@ -69,7 +69,7 @@ def test_an_empty_result_is_valid(home, window):
         (Reply(ANSWER[:-5]), "Ghost", "not one JSON value"),
         (Reply('{"facts": []}'), "facts", "entities and knowledge"),
         (Reply(body=b"<html>Gateway</html>"), "Gateway", "unreadable"),
-        (Reply("Slow down", status=429), "Slow down", "429"),
+        (Reply("Overloaded", status=503), "Overloaded", "503"),
     ],
 )
 def test_refused_or_malformed_output_is_archived_and_never_retried(home, llm, window, reply, archived, cause):

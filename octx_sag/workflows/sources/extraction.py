@@ -21,7 +21,7 @@ from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 from octx_sag.workflows.items import create_item
-from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
+from octx_sag.workflows.sources.answers import HANDED_IN, decoded, handed_in, patient_executor, send
 from octx_sag.workflows.sources.origins import require_source
 from octx_sag.workflows.writes import actor_or_user, replayable
 
@@ -58,7 +58,7 @@ def extract(
         Conflict: Another extraction of the window is running, or has an outcome that is waiting to be resumed.
         ConfirmationRequired: See `confirm`.
     """
-    executor = chosen_executor(executor)
+    executor = patient_executor(executor)
     _mark_interrupted(home)
     with calls.runner(home) as runner:
         with home.write() as db:

@@ -6,9 +6,9 @@ from octx_sag.errors import ConfirmationRequired, Conflict
 from octx_sag.knowledge.base import Model
 from octx_sag.knowledge.sources.extractions import Extraction
 from octx_sag.knowledge.sources.windows import LineRange, SourceFormat, Window
-from octx_sag.providers.chat import ChatModel, Executor
+from octx_sag.providers.chat import Executor
 from octx_sag.storage.home import Home
-from octx_sag.workflows.sources.answers import chosen_executor
+from octx_sag.workflows.sources.answers import patient_executor
 from octx_sag.workflows.sources.extraction import extract, extraction_call, list_extractions, resume_extraction
 from octx_sag.workflows.sources.origins import Source
 from octx_sag.workflows.sources.windows import add_windows
@@ -54,9 +54,7 @@ def learn(
     Raises:
         SagError: No model is configured. Nothing was stored.
     """
-    executor = chosen_executor(executor)
-    if isinstance(executor, ChatModel):
-        executor = executor.patiently()
+    executor = patient_executor(executor)
     windows = add_windows(
         home,
         source,

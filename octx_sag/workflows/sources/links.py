@@ -32,7 +32,7 @@ from octx_sag.storage import links as store
 from octx_sag.storage.clock import now
 from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
-from octx_sag.workflows.sources.answers import HANDED_IN, chosen_executor, decoded, handed_in, send
+from octx_sag.workflows.sources.answers import HANDED_IN, decoded, handed_in, patient_executor, send
 from octx_sag.workflows.sources.library import join_reviewed
 from octx_sag.workflows.sources.pages import Page, read_page
 from octx_sag.workflows.sources.sides import are_linked, contradictions, pin_sides, present_pair, require_pins
@@ -120,7 +120,7 @@ def run_link(home: Home, review: str, executor: Executor | None = None) -> LinkR
     Raises:
         Refused: A pin no longer holds, or another review's call is in flight in this home.
     """
-    executor = chosen_executor(executor)
+    executor = patient_executor(executor)
     _mark_interrupted(home)
     with calls.runner(home) as runner:
         with home.write() as db:
