@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from octx.logs.messages import Part, Record, Said, as_record, as_text, texts_of, tool_call, tool_result
 from octx.logs.typed import typed_words
 
-# In a side chain, the user's turn is written by the agent that started it.
-_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSidechain", "isSynthetic")
+# In a side chain, the user's turn is written by the agent that started it. A plan was written by the model.
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSidechain", "isSynthetic", "planContent")
 
 
 def recognises(record: Record) -> bool:

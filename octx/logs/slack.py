@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from octx.logs.messages import Conversation, Part, Record, Said, as_record, as_text, assemble, utc_time
 
 # Every other subtype is Slack's own notice, such as "has joined the channel", or the history of an edit.
-_SPOKEN = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
+_SPOKEN = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message", "bot_message")
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -41,11 +41,36 @@ def _part(message: Record, names: Mapping[str, str]) -> Part:
     if message.get("bot_id") or message.get("subtype") == "bot_message":
         name = as_text(message.get("username")) or _name(as_record(message.get("bot_profile"))) or speaker
         speaker = f"{name} (bot)".strip()
-        # An app says what it has to say in attachments. A person's are previews of what they linked to.
-        attachments = message.get("attachments")
-        if not text and isinstance(attachments, list):
-            text = "\n".join(as_text(each.get("text") or each.get("fallback")) for each in map(as_record, attachments))
+        text = _said_by_app(message)
     return Said(speaker or None, _as_shown(text, names), utc_time(message.get("ts")))
+
+
+def _said_by_app(message: Record) -> str:
+    """An app speaks in blocks, for which `text` only stands in, and in attachments. A person's are link previews."""
+    lines = _block_texts(message) or [as_text(message.get("text"))]
+    for attachment in _listed(message, "attachments"):
+        own = [as_text(attachment.get(key)) for key in ("pretext", "title", "text")]
+        for field in _listed(attachment, "fields"):
+            own.append(f"{as_text(field.get('title'))}: {as_text(field.get('value'))}")
+        own += _block_texts(attachment)
+        lines += own if any(own) else [as_text(attachment.get("fallback"))]
+    return "\n".join(filter(None, lines))
+
+
+def _block_texts(holder: Record) -> list[str]:
+    texts = []
+    for block in _listed(holder, "blocks"):
+        if block.get("type") == "rich_text":
+            texts.append(as_text(holder.get("text")))  # Slack made this block from the text
+        else:
+            parts = [as_record(block.get("text")), *_listed(block, "fields"), *_listed(block, "elements")]
+            texts += [as_text(part.get("text")) for part in parts]
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def _listed(holder: Record, key: str) -> list[Record]:
+    values = holder.get(key)
+    return [as_record(each) for each in values] if isinstance(values, list) else []
 
 
 def _as_shown(text: str, names: Mapping[str, str]) -> str:
