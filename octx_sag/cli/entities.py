@@ -1,6 +1,6 @@
 """`octx-sag entity`: the catalog of window entities, and corrections."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,7 +20,7 @@ from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
-    from octx_sag.knowledge.sources.entities import Entity
+    from octx_sag.knowledge.sources.entities import Entity, EntityStatus, Level
     from octx_sag.workflows.sources.catalog import CatalogEntry
 
 # Spelled out so that --help loads no models.
@@ -43,17 +43,28 @@ def entity() -> None:
 @click.option("--status", type=_STATUS, help="Only entities with this status.")
 @paging_options
 @with_home
-def list_command(home: Home, query: str, **filters: Any) -> None:
+def list_command(
+    home: Home,
+    query: str,
+    window: str | None,
+    level: "Level | None",
+    status: "EntityStatus | None",
+    limit: int,
+    offset: int,
+) -> None:
     """List entities, or those with QUERY in their label or a mention."""
     from octx_sag.workflows.sources.catalog import list_entities
 
     def row(entry: "CatalogEntry") -> tuple[object, ...]:
         found, owner = entry.entity, short_id(entry.owner.object_id) if entry.owner else "-"
-        source = entry.source_name + f" ({entry.source.status})" * (entry.source.status != "available")
+        source = entry.source_name
+        if entry.source.status != "available":
+            source += f" ({entry.source.status})"
         return short_id(found.entity_id), found.level, found.status, owner, source, found.label
 
     header = ("ID", "LEVEL", "STATUS", "OBJECT", "SOURCE", "LABEL")
-    emit_page(list_entities(home, query, **filters), header, row, "No entities found.")
+    page = list_entities(home, query, window=window, level=level, status=status, limit=limit, offset=offset)
+    emit_page(page, header, row, "No entities found.")
 
 
 @entity.command()
@@ -122,7 +133,9 @@ def history(home: Home, name: str) -> None:
 @reason_option
 @version_option
 @with_home
-def correct(home: Home, name: str, reason: str, expect_version: int | None, **fields: Any) -> None:
+def correct(
+    home: Home, name: str, reason: str, expect_version: int | None, **fields: str | tuple[str, ...] | None
+) -> None:
     """Correct an entity. Its knowledge is flagged, and changes only through apply."""
     from octx_sag.knowledge.sources.entities import Correction
     from octx_sag.workflows.sources.corrections import correct_entity

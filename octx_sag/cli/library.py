@@ -1,6 +1,6 @@
 """`octx-sag library`: objects that gather the entities of different windows."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -86,11 +86,14 @@ def history(home: Home, name: str) -> None:
 @reason_option
 @version_option
 @with_home
-def describe(home: Home, name: str, expect_version: int | None, **changes: Any) -> None:
+def describe(
+    home: Home, name: str, label: str | None, description: str | None, reason: str, expect_version: int | None
+) -> None:
     """Change the label or the description, which published Packages use."""
     from octx_sag.workflows.sources.library import describe_object
 
-    _report(describe_object(home, name, expected_version=_version(home, name, expect_version), **changes))
+    version = _version(home, name, expect_version)
+    _report(describe_object(home, name, expected_version=version, label=label, description=description, reason=reason))
 
 
 @library.command()

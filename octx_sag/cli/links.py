@@ -1,6 +1,6 @@
 """`octx-sag link`: review whether entities of two windows are one object."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -21,7 +21,7 @@ from octx_sag.storage.home import Home
 from octx_sag.storage.ids import short_id
 
 if TYPE_CHECKING:
-    from octx_sag.knowledge.sources.links import LinkReview, Side
+    from octx_sag.knowledge.sources.links import LinkReview, LinkState, Side
     from octx_sag.workflows.sources.recall import Pair
 
 # Each state, and what a person can do in it.
@@ -220,16 +220,17 @@ def resume(home: Home, review: str) -> None:
 @click.option("--state", type=click.Choice(list(_NEXT)), help="Only reviews in this state.")
 @paging_options
 @with_home
-def list_command(home: Home, **filters: Any) -> None:
+def list_command(home: Home, state: "LinkState | None", limit: int, offset: int) -> None:
     """List reviews, newest first."""
     from octx_sag.workflows.sources.links import list_links
 
     def row(review: "LinkReview") -> tuple[object, ...]:
         verdict = review.suggestion.verdict if review.suggestion else "-"
-        state = "applied, then unlinked" if review.unlinked else review.state
-        return short_id(review.review_id), state, verdict, review.left.entity.label, review.right.entity.label
+        shown_state = "applied, then unlinked" if review.unlinked else review.state
+        return short_id(review.review_id), shown_state, verdict, review.left.entity.label, review.right.entity.label
 
-    emit_page(list_links(home, **filters), ("ID", "STATE", "SUGGESTION", "LEFT", "RIGHT"), row, "No reviews found.")
+    page = list_links(home, state=state, limit=limit, offset=offset)
+    emit_page(page, ("ID", "STATE", "SUGGESTION", "LEFT", "RIGHT"), row, "No reviews found.")
 
 
 @link.command()
@@ -270,16 +271,17 @@ def _report(review: "LinkReview", *hoped_for: str, file: str | None = None) -> N
 
 def _describe(review: "LinkReview") -> str:
     name = short_id(review.review_id)
-    lines = [
-        f"Review {name}: {review.state}. {review.journal[-1].note}".rstrip(),
-        review.retry_of and f"It retries {short_id(review.retry_of)}.",
-        review.suggestion and f"Suggestion: {review.suggestion.verdict}. {review.suggestion.rationale}",
-        review.object_id and f"Library object: {short_id(review.object_id)}",
-        review.unlinked and "The two were unlinked since, and can be reviewed again.",
-        *(
-            f"Accepting it joins {c.left} and {c.right}, which were rejected as one: {c.reason}"
-            for c in review.contradicts
-        ),
-        _NEXT[review.state].format(name),
-    ]
-    return "\n".join(str(line) for line in lines if line)
+    lines = [f"Review {name}: {review.state}. {review.journal[-1].note}".rstrip()]
+    if review.retry_of:
+        lines.append(f"It retries {short_id(review.retry_of)}.")
+    if review.suggestion:
+        lines.append(f"Suggestion: {review.suggestion.verdict}. {review.suggestion.rationale}")
+    if review.object_id:
+        lines.append(f"Library object: {short_id(review.object_id)}")
+    if review.unlinked:
+        lines.append("The two were unlinked since, and can be reviewed again.")
+    for each in review.contradicts:
+        lines.append(f"Accepting it joins {each.left} and {each.right}, which were rejected as one: {each.reason}")
+    if next_step := _NEXT[review.state]:
+        lines.append(next_step.format(name))
+    return "\n".join(lines)
