@@ -130,7 +130,8 @@ def _read_directory(read_at: ReadAt, count: int, start: int, end: int) -> Iterat
         if extras or MAX_32 in (size, packed, offset):
             wide = _zip64_extra(window[name_end : name_end + extras], name)
             size, packed, offset = _widen(wide, name, size, packed, offset)
-            disk = int.from_bytes(wide[-4:], "little") if disk == MAX_16 and len(wide) % 8 == 4 else disk
+            if disk == MAX_16 and len(wide) % 8 == 4:
+                disk = int.from_bytes(wide[-4:], "little")
         if disk:
             raise _Malformed("it spans several disks", name)
         yield Member(offset, name, flags, method, crc, packed, size, attributes)

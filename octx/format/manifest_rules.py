@@ -50,7 +50,8 @@ def _check_shape(manifest: Manifest, found: Findings, layers: Mapping[str, Findi
         found.error(Code.SCHEMA_VALIDATION, message, MANIFEST)
         if location == ["release", "created_at"]:
             found.error(Code.RELEASE_CREATED_AT_INVALID, "`release.created_at` is not a UTC instant", MANIFEST)
-        digestible &= location[:1] not in ([], ["files"]) and location != ["release"]
+        if location in ([], ["release"]) or location[0] == "files":
+            digestible = False
         if found.overflowed:
             return False
     return digestible
@@ -71,8 +72,10 @@ def _check_paths(manifest: Manifest, found: Findings) -> list[str]:
     declared = manifest.capabilities
     readable: dict[str, None] = {}
     for path, _ in manifest.entries:
-        if reason := paths.unsafe_reason(path) or (path != paths.nfc(path) and "is not in Unicode form NFC"):
+        if reason := paths.unsafe_reason(path):
             found.error(Code.SECURITY_ERROR, f"the listed path {reason}", path)
+        elif path != paths.nfc(path):
+            found.error(Code.SECURITY_ERROR, "the listed path is not in Unicode form NFC", path)
         elif path == MANIFEST:
             found.error(Code.MANIFEST_SELF_LISTED, "the manifest lists itself", path)
         elif path in readable:

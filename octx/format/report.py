@@ -163,5 +163,10 @@ class Findings:
 def summarize(errors: Iterable[ValidationIssue]) -> str:
     """The first error and a count of the rest, for an exception's message."""
     first, *rest = [issue for issue in errors if issue.severity == "error"]
-    where = ":".join(str(part) for part in (first.path, first.line) if part)
-    return (f"{where}: " if where else "") + first.message + (f" (and {len(rest)} more)" if rest else "")
+    return f"{located(first)} (and {len(rest)} more)" if rest else located(first)
+
+
+def located(issue: ValidationIssue) -> str:
+    """An issue's message after its file and line, as `a.md:3: ...`."""
+    where = ":".join(str(part) for part in (issue.path, issue.line) if part)
+    return f"{where}: {issue.message}" if where else issue.message

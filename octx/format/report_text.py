@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from octx.format.report import ValidationIssue, ValidationReport
+from octx.format.report import ValidationIssue, ValidationReport, located
 from octx.terminal import printable_line
 
 Paint = Callable[[str, str], str]
@@ -25,9 +25,7 @@ def describe_issues(issues: Iterable[ValidationIssue], paint: Paint = _plain) ->
         count = f" ({len(group):,})" if len(group) > 1 else ""
         lines.append(f"{paint(group[0].severity, 'red' if is_error else 'yellow')} {code}{count}")
         shown = group if is_error else group[:_WARNINGS_SHOWN]
-        for issue in shown:
-            where = ":".join(str(part) for part in (issue.path, issue.line) if part)
-            lines.append("  " + printable_line(f"{where}: {issue.message}" if where else issue.message))
+        lines += [f"  {printable_line(located(issue))}" for issue in shown]
         if len(shown) < len(group):
             lines.append(f"  and {len(group) - len(shown):,} more (--json lists them)")
         lines.append(paint(f"  fix: {group[0].remedy}", "dim"))

@@ -32,7 +32,8 @@ _COVERAGE = [
     ("event", "event-entity", Code.SAG_EVENT_IN_ENTITY_RELATION, "the event has no entity"),
     ("entity", "event-entity", Code.SAG_ENTITY_IN_RELATION, "no event uses the entity"),
 ]
-# Two lines make one number. Unlike a power of two, this factor lets both of them vary its hash.
+# A relation is kept as one number: `left line * _STRIDE + right line`. With a power of two, a set would hash
+# these numbers by the right line alone.
 _STRIDE = 2**32 + 40_503
 
 
@@ -179,7 +180,10 @@ class Structure:
             if parent not in self.lines["event"]:
                 message = f"no event has the parent's ID {parent}"
                 found.extend(self._issues(Code.SAG_EVENT_PARENT_MISSING, message, "event", [child]))
-            elif level != (expected := self._parents[parent][1] + 1 if parent in self._parents else 1):
+                continue
+            parent_level = self._parents[parent][1] if parent in self._parents else 0
+            expected = parent_level + 1
+            if level != expected:
                 message = f"the level is {level}, but its parent's level makes it {expected}"
                 found.extend(self._issues(Code.SAG_EVENT_LEVEL_MISMATCH, message, "event", [child]))
                 mismatched.append(child)

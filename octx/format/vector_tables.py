@@ -37,7 +37,8 @@ def arrow_schema(layout: str, dimensions: int) -> Any:
 def check_table(arrow: ArrowFile, declared: VectorFile, found: Findings) -> set[str] | None:
     """Check every row. Returns the record IDs, or None if the columns are too wrong to read."""
     expected = arrow_schema(declared.layout, declared.dimensions)
-    if not all([_check_column(arrow.schema, field, declared, found) for field in expected]):  # noqa: C419 - report each
+    readable = [_check_column(arrow.schema, field, declared, found) for field in expected]
+    if not all(readable):
         return None
     identities: set[str] = set()
     for batch in arrow.batches(expected.names):
@@ -55,7 +56,8 @@ def _check_column(schema: Any, expected: Any, declared: VectorFile, found: Findi
     actual = fields[0].type
     is_list = pa.types.is_fixed_size_list(expected.type) and pa.types.is_fixed_size_list(actual)
     # The name and nullability of a list's item differ between Arrow libraries.
-    if (actual.value_type != expected.type.value_type) if is_list else (actual != expected.type):
+    has_right_type = actual.value_type == expected.type.value_type if is_list else actual == expected.type
+    if not has_right_type:
         found.error(code, f"`{expected.name}` is {actual}, not {expected.type}", path)
         return False
     if is_list and actual.list_size != declared.dimensions:
@@ -91,9 +93,9 @@ def _check_batch(batch: Any, identities: set[str], path: str, found: Findings) -
 def check_coverage(identities: set[str], records: Iterable[str], declared: VectorFile, found: Findings) -> None:
     """Check that the rows name the target's records, all or some as declared, and nothing else."""
     known = set(records)
-    if strangers := identities - known:
-        message = f"{len(strangers):,} of its rows name no {declared.kind} record"
-        found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(strangers))
+    if unknown := identities - known:
+        message = f"{len(unknown):,} of its rows name no {declared.kind} record"
+        found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(unknown))
     if declared.complete and (missing := known - identities):
         message = f"{len(missing):,} of the {declared.kind} records have no vector"
         found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(missing))

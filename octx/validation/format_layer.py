@@ -39,7 +39,8 @@ def check_markdown(
     asset_id, limits, concepts = payloads.manifest.text("asset", "id"), payloads.limits, 0
     for path in filter(paths.is_markdown, listed):
         is_concept = not paths.is_reserved(path)
-        concepts += is_concept
+        if is_concept:
+            concepts += 1
         try:
             raw = payloads.read(path, "document_size")
             if not is_concept:

@@ -40,6 +40,7 @@ def check_file(
         result = check(blocks, found)
     except OctxError as error:
         found.caught(error, path)
+    # The hash is judged only at the file's end, which `check` may not have reached.
     for _ in blocks:
         pass
     if faults:
