@@ -13,27 +13,15 @@ import click
 
 from octx import OctxError
 from octx.errors import (
-    OctxFormatError,
-    OctxIntegrityError,
-    OctxSecurityError,
+    PACKAGE_FAULTS,
     OctxValidationError,
-    SignatureError,
-    SourceRefusedError,
 )
 from octx.terminal import printable
 from octx_sag.errors import ConfirmationRequired, Refused, SagError
 from octx_sag.projects.finding import find_project, no_project
 from octx_sag.storage.home import Home
 
-_REFUSALS = (
-    Refused,
-    OctxValidationError,
-    OctxFormatError,
-    OctxSecurityError,
-    OctxIntegrityError,
-    SignatureError,
-    SourceRefusedError,
-)
+_REFUSALS = (Refused, *PACKAGE_FAULTS)
 _READING_COMMANDS = [["list"], ["search"], ["grep"], ["mcp"], ["serve"]]
 
 

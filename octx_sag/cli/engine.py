@@ -72,7 +72,15 @@ def engine() -> None:
 @_env_file_option
 @with_home
 def install(
-    home: Home, source: str, confirm: tuple[str, ...], init_schema: bool, env_file: str | None, **options: Any
+    home: Home,
+    source: str,
+    rules: str | None,
+    confirm: tuple[str, ...],
+    fit: bool,
+    discard_changes: bool,
+    keep_previous: bool,
+    init_schema: bool,
+    env_file: str | None,
 ) -> None:
     """Make a Package, or an Installation of this home, the data source that serves its Asset.
 
@@ -94,9 +102,12 @@ def install(
 
     def attempt(given: Collection[str]) -> InstallResult:
         if is_package:
-            work = partial(import_octx, source=source, confirm=given, **options)
+            start = partial(import_octx, source=source)
         else:
-            work = partial(import_installation, home=home, asset=source, confirm=given, **options)
+            start = partial(import_installation, home=home, asset=source)
+        work = partial(
+            start, rules=rules, confirm=given, fit=fit, discard_changes=discard_changes, keep_previous=keep_previous
+        )
         return _run(work, env_file, init_schema=init_schema)
 
     _print_result(with_confirmations(attempt, confirm))
@@ -111,10 +122,12 @@ def list_command(_: Home, env_file: str | None) -> None:
     from octx_sag.engines.zleap import list_data_sources
 
     sources = _run(list_data_sources, env_file)
-    rows = [
-        (each.name, each.data_source_id, *((it.version, it.state, it.asset_id) if (it := each.installation) else "---"))
-        for each in sources
-    ]
+    rows: list[tuple[str, ...]] = []
+    for each in sources:
+        if installed := each.installation:
+            rows.append((each.name, each.data_source_id, installed.version, installed.state, installed.asset_id))
+        else:
+            rows.append((each.name, each.data_source_id, "-", "-", "-"))
     text = columns(("NAME", "DATA SOURCE", "VERSION", "STATE", "ASSET"), rows, "The engine has no data source.")
     emit({"data_sources": [each.to_dict() for each in sources]}, text)
 
@@ -141,12 +154,15 @@ def history(_: Home, asset: str, env_file: str | None) -> None:
 @_keep_option
 @_env_file_option
 @with_home
-def rollback(_: Home, env_file: str | None, **options: Any) -> None:
+def rollback(
+    _: Home, asset: str, to: str | None, discard_changes: bool, keep_previous: bool, env_file: str | None
+) -> None:
     """Switch an Installation back to a Release that the engine's database keeps."""
     _require_engine()
     from octx_sag.engines import zleap
 
-    _print_result(_run(partial(zleap.rollback, **options), env_file))
+    work = partial(zleap.rollback, asset=asset, to=to, discard_changes=discard_changes, keep_previous=keep_previous)
+    _print_result(_run(work, env_file))
 
 
 @engine.command()
@@ -158,7 +174,16 @@ def rollback(_: Home, env_file: str | None, **options: Any) -> None:
 @click.option("--vectors/--no-vectors", default=True, help="Without vectors, no model is called.")
 @_env_file_option
 @with_home
-def export(_: Home, env_file: str | None, **options: Any) -> None:
+def export(
+    _: Home,
+    source: str,
+    output: str,
+    derive: bool,
+    name: str | None,
+    version: str | None,
+    vectors: bool,
+    env_file: str | None,
+) -> None:
     """Write a data source as a Package. SOURCE is a name or an ID from `engine list`.
 
     \b
@@ -167,7 +192,10 @@ def export(_: Home, env_file: str | None, **options: Any) -> None:
     _require_engine()
     from octx_sag.engines.zleap import export_octx
 
-    result = _run(partial(export_octx, **options), env_file)
+    work = partial(
+        export_octx, source=source, output=output, derive=derive, name=name, version=version, vectors=vectors
+    )
+    result = _run(work, env_file)
     headline = f"Wrote {result.output}{', a Derived Asset' if result.derived else ''}."
     lines = [headline, f"{result.asset_id} {result.version} {result.package_digest}", *result.notes]
     emit(result.to_dict(), "\n".join(lines))
@@ -178,12 +206,12 @@ def export(_: Home, env_file: str | None, **options: Any) -> None:
 @_discard_option
 @_env_file_option
 @with_home
-def uninstall(_: Home, env_file: str | None, **options: Any) -> None:
+def uninstall(_: Home, asset: str, discard_changes: bool, env_file: str | None) -> None:
     """Remove an Installation with its data source, history and kept Packages."""
     _require_engine()
     from octx_sag.engines import zleap
 
-    gone = _run(partial(zleap.uninstall, **options), env_file)
+    gone = _run(partial(zleap.uninstall, asset=asset, discard_changes=discard_changes), env_file)
     emit({"action": "uninstalled", "asset_id": gone.asset_id}, f"Uninstalled {gone.name} {gone.version}.")
 
 

@@ -131,7 +131,8 @@ def _add_events(content: Content, rows: Rows, data_source_id: str) -> None:
         record = {"id": _record_id(row, data_source_id)} | _given(row, "title", "content", "summary", "category")
         record |= {name: moment.isoformat() for name, moment in _given(row, "start_time", "end_time").items()}
         record |= _given(row, "keywords")
-        record |= {"parent_id": parent["id"], "level": parent.get("level", 0) + 1} if parent else {}
+        if parent:
+            record |= {"parent_id": parent["id"], "level": parent.get("level", 0) + 1}
         content.events[row["id"]] = nearest[row["id"]] = record
         content.chunk_events.append({"chunk_id": content.chunks[chunk_of[row["id"]]]["id"], "event_id": record["id"]})
     _note(content, "events with no chunk, entity or text, whose children move up", left_out)

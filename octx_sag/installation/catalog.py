@@ -196,7 +196,9 @@ def label(
     with home.write() as db:
         found = installations.resolve(db, asset)
         require_own(found)
-        local_name = found.local_name if name is None else _label(name) if name else None
+        local_name = found.local_name
+        if name is not None:
+            local_name = _label(name) if name else None
         others = (each for each in installations.all_installations(db) if each.key != found.key)
         if name and (rival := next((each for each in others if local_name in (each.name, each.asset_id)), None)):
             raise Refused(f"The Installation {rival.asset_id} already goes by {local_name!r}.")

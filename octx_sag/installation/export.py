@@ -160,7 +160,8 @@ def _refuse(issues: Sequence[ValidationIssue], rules: str) -> None:
     if issues:
         lines = [f"Nothing was written, since the Package would break the {rules} rules:"]
         lines += [f"  {_describe(issue)}" for issue in issues[:_SHOWN_REFUSALS]]
-        lines += [f"  and {len(issues) - _SHOWN_REFUSALS:,} more"] if len(issues) > _SHOWN_REFUSALS else []
+        if len(issues) > _SHOWN_REFUSALS:
+            lines.append(f"  and {len(issues) - _SHOWN_REFUSALS:,} more")
         lines += ["--derive --documents-only exports the Markdown alone."]
         raise Refused("\n".join(lines), code=issues[0].code, path=issues[0].path)
 

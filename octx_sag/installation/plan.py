@@ -135,8 +135,13 @@ def make_plan(
         return Plan("unchanged", candidate, current, {})
 
     confirmations = _version_confirmations(candidate, current, known) if current else {}
-    is_higher = current and precedence(candidate.version) > precedence(current.version)
-    action: Action = "installed" if not current else "upgraded" if is_higher and not confirmations else "switched"
+    action: Action
+    if not current:
+        action = "installed"
+    elif precedence(candidate.version) > precedence(current.version) and not confirmations:
+        action = "upgraded"
+    else:
+        action = "switched"
     if candidate.structure == "invalid":
         confirmations["rebuild"] = (
             f"The Package's structure is invalid ({_first_error(report, 'sag-structured')}). "

@@ -31,6 +31,6 @@ def resolve_id(db: sqlite3.Connection, table: str, column: str, given: str, what
     if not found:
         raise NotFound(f"No {what} has the ID {given!r}.")
     if len(found) > 1:
-        shown = ", ".join(found[:_SHOWN]) + (", ..." if found[_SHOWN:] else "")
+        shown = ", ".join(found[:_SHOWN]) + (", ..." if len(found) > _SHOWN else "")
         raise NotFound(f"More than one {what} matches {given!r}: {shown}. Give the last {SHORT_LENGTH} characters.")
     return found[0]

@@ -39,7 +39,9 @@ def test_from_an_empty_database_to_an_export(settings, handbook, tmp_path):
     (tmp_path / "engine.env").write_bytes(as_notepad_saves)
 
     first = command("install", old, "--init-schema", "--env-file", tmp_path / "engine.env", without=names)
-    assert (first.code, first.err, first.out.split(" (")[0]) == (0, "", "Installed handbook 1.0.0")
+    assert first.code == 0
+    assert first.err == ""
+    assert first.out.split(" (")[0] == "Installed handbook 1.0.0"
     upgraded = command("install", "handbook", "--home", tmp_path / "home", "--json").data
     assert (upgraded["action"], upgraded["version"]) == ("upgraded", "1.1.0")
     asked = command("install", old, "--json")

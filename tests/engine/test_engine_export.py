@@ -62,7 +62,9 @@ def test_an_unchanged_installation_gives_back_its_package(engine, handbook, tmp_
     with Deployment() as another_machine:
         result = another_machine.export_octx("handbook", tmp_path / "out.octx")
 
-    assert (result.package_digest, result.derived, stub.calls) == (installed.package_digest, False, [])
+    assert result.package_digest == installed.package_digest
+    assert result.derived is False
+    assert stub.calls == []
     assert result.output.read_bytes() == package.read_bytes()
 
 
@@ -75,11 +77,9 @@ def test_the_engines_own_data_source_keeps_its_ids_between_exports(engine, tmp_p
     engine.ingest("own", "Post", "Nils Berg sorts the post.")
     later = engine.export_octx("own", tmp_path / "later.octx")
 
-    assert (first.version, first.capabilities, again.package_digest) == (
-        "1.0.0",
-        ["sag-structured", "vectors"],
-        first.package_digest,
-    )
+    assert first.version == "1.0.0"
+    assert first.capabilities == ["sag-structured", "vectors"]
+    assert again.package_digest == first.package_digest
     assert (later.asset_id, later.version) == (first.asset_id, "1.0.1")
     before, after = contents(first.output), contents(later.output)
     assert [document.metadata["title"] for document in before[0].values()] == ['Keys: "spare" \x85索引']

@@ -19,7 +19,9 @@ pytestmark = pytest.mark.engine
 def test_structure_arrives_whole_with_no_language_model(engine, handbook, stub):
     result = engine.import_octx(handbook.release())
 
-    assert (result.action, result.version, result.notes) == ("installed", "1.0.0", [])
+    assert result.action == "installed"
+    assert result.version == "1.0.0"
+    assert result.notes == []
     assert stub.chat_calls == []
     hit = engine.hits("who designed the welding robot", [result.data_source_id])[0]
     assert (hit.title, hit.content) == ("Design", TEXTS["design"])
@@ -28,7 +30,9 @@ def test_structure_arrives_whole_with_no_language_model(engine, handbook, stub):
         design, payload = bound.run(bound.engine.read_evidence(hit.source_id, chunk_ids))
     assert [design.chunk.content, payload.chunk.content] == [TEXTS["design"], TEXTS["payload"]]
     (parent,), (child,) = design.events, payload.events
-    assert (parent.title, parent.summary, parent.category) == ("Heron designed", "A design.", "fact")
+    assert parent.title == "Heron designed"
+    assert parent.summary == "A design."
+    assert parent.category == "fact"
     assert (child.parent_id, child.level) == (parent.id, 1)
     assert [(each.name, each.type, each.weight) for each in parent.entities] == [
         ("Heron", "Robot model", 0.25),

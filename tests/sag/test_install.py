@@ -30,7 +30,9 @@ def needed(home, package, **options):
 def test_an_installed_package_is_kept_unchanged_and_answers(home, publisher, embeddings):
     package = publisher.release()
     result = import_octx(home, package)
-    assert (result.action, result.version, result.state) == ("installed", "1.0.0", "ready")
+    assert result.action == "installed"
+    assert result.version == "1.0.0"
+    assert result.state == "ready"
     assert catalog.package_path(home, "handbook").read_bytes() == package.read_bytes()
     package.unlink()
     assert found(home, "holiday")[0] == "leave.md"
@@ -57,8 +59,12 @@ def test_an_upgrade_replaces_the_content_and_keeps_labels_and_history(home, publ
     catalog.label(home, "handbook", name="ours", add_tags=["hr", "old"])
     catalog.label(home, "ours", remove_tags=["old"])
     result = import_octx(home, publisher.release({"leave.md": NEWER["leave.md"]}, "1.10.0"))
-    assert (result.action, result.name, result.previous_digest) == ("upgraded", "ours", first.package_digest)
-    assert (found(home, "sabbatical"), found(home, "holiday"), found(home, "robot")) == (["leave.md"], [], [])
+    assert result.action == "upgraded"
+    assert result.name == "ours"
+    assert result.previous_digest == first.package_digest
+    assert found(home, "sabbatical") == ["leave.md"]
+    assert found(home, "holiday") == []
+    assert found(home, "robot") == []
     assert catalog.get_installation(home, "ours").tags == ("hr",)
     assert [(each.action, each.version) for each in catalog.history(home, "ours")] == [
         ("installed", "1.9.0"),

@@ -144,13 +144,6 @@ def pgvector_database(engine: Engine) -> Database:
     return engine.resources.vector.inner.runtime.engine()
 
 
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """The items in lists of `size`, the last perhaps shorter."""
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, size)):
-        yield batch
-
-
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], concurrency: int) -> None:
     """Work on several items at once. After a failure the others finish, so that no write lands after a clean-up."""
     remaining = iter(items)

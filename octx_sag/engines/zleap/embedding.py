@@ -8,8 +8,9 @@ import numpy as np
 from zleap.sag.core.ai.embedding import truncate_for_embedding
 
 from octx_sag.engines.declarations import Declaration, application_declaration
-from octx_sag.engines.zleap.access import Engine, EngineError, batches, config_of, for_each
+from octx_sag.engines.zleap.access import Engine, EngineError, config_of, for_each
 from octx_sag.providers.embedders import PROBE, probe_declaration, unit_length
+from octx_sag.storage.index import batches
 
 Vector = list[float]
 

@@ -74,7 +74,9 @@ async def export_octx(
                 raise SagError(f"{found.name} was not made from a Package, so there is nothing to derive it from.")
             state = await ledger.export_state(found.data_source_id)
             content = await asyncio.to_thread(_fill_workspace, workspace, found, rows, kept, state)
-            notes = [*content.notes, *(await export_vectors(engine, rows, content, workspace.path) if vectors else ())]
+            notes = list(content.notes)
+            if vectors:
+                notes += await export_vectors(engine, rows, content, workspace.path)
             first_name = None if state or kept else found.name
             created = await asyncio.to_thread(_create, workspace, name or first_name, version)
             target = output_path(output, name or found.name, created.version)

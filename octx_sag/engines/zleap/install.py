@@ -103,14 +103,32 @@ async def import_octx(
         return await (_recover(job, intake) if "recover" in plan.confirmations else _install(job, intake, plan))
 
 
-async def import_installation(engine: Engine, home: Home, asset: str, **options: Any) -> InstallResult:
+async def import_installation(
+    engine: Engine,
+    home: Home,
+    asset: str,
+    *,
+    rules: str | None = None,
+    confirm: Collection[str] = (),
+    fit: bool = False,
+    discard_changes: bool = False,
+    keep_previous: bool = False,
+) -> InstallResult:
     """`import_octx` for the Release that serves in an embedded store. Its Locally Rebuilt Data stays there.
 
     Raises:
         NotFound: The Asset is not installed in `home`.
     """
-    options["rules"] = options.get("rules") or home_catalog.find_release(home, asset).rules
-    return await import_octx(engine, home_catalog.package_path(home, asset), **options)
+    rules = rules or home_catalog.find_release(home, asset).rules
+    return await import_octx(
+        engine,
+        home_catalog.package_path(home, asset),
+        rules=rules,
+        confirm=confirm,
+        fit=fit,
+        discard_changes=discard_changes,
+        keep_previous=keep_previous,
+    )
 
 
 async def rollback(

@@ -225,7 +225,9 @@ class Ledger:
 
     @staticmethod
     async def _retire(connection: Any, asset_id: str | None, *states: State) -> None:
-        chosen = [_sources.c.state.in_(states), *([_sources.c.asset_id == asset_id] if asset_id else [])]
+        chosen = [_sources.c.state.in_(states)]
+        if asset_id:
+            chosen.append(_sources.c.asset_id == asset_id)
         for data_source_id in list(await connection.scalars(select(_sources.c.data_source_id).where(*chosen))):
             this = _sources.update().where(_sources.c.data_source_id == data_source_id, *chosen)
             if (await connection.execute(this.values(state="retired"))).rowcount:

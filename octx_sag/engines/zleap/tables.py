@@ -8,7 +8,8 @@ from sqlalchemy import delete, insert, select, update
 from zleap.sag import db as models
 
 from octx_sag.engines.rows import Row, Rows, scoped_id
-from octx_sag.engines.zleap.access import Database, batches
+from octx_sag.engines.zleap.access import Database
+from octx_sag.storage.index import batches
 
 # Short transactions keep a SQLite reader from waiting, and each statement inside the engine's time limit.
 BATCH_ROWS = 1000

@@ -16,7 +16,6 @@ from octx_sag.engines.zleap import tables
 from octx_sag.engines.zleap.access import (
     Engine,
     EngineError,
-    batches,
     database_of,
     for_each,
     lance_table,
@@ -25,6 +24,7 @@ from octx_sag.engines.zleap.access import (
 from octx_sag.engines.zleap.embedding import Model, Vector
 from octx_sag.engines.zleap.reuse import EarlierVectors, PackageVectors
 from octx_sag.indexing.jobs import Progress
+from octx_sag.storage.index import batches
 
 COLLECTIONS = tuple(dict.fromkeys(slot.collection for slot in SLOTS.values()))
 _BATCH_ENTRIES = 500

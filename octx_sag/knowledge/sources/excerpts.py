@@ -16,7 +16,7 @@ from octx_sag.knowledge.sources.windows import Excerpt, LineRange, Origin
 
 MAX_WINDOW_BYTES = 256 * 1024
 _TOOL_CHARACTERS = 2000
-_TELLING = re.compile(r"error|fail|exception|fatal|panic|denied|not found")
+_ERROR_WORDS = re.compile(r"error|fail|exception|fatal|panic|denied|not found")
 _KEY_LINES = 120  # a private key may begin or end this far outside the chosen lines
 
 
@@ -160,5 +160,5 @@ def _shortened(text: str, role: str | None) -> str:
     if len(text) <= most:
         return text
     edge = most * 2 // 5
-    telling = [line[:120] for line in text[edge:-edge].splitlines() if _TELLING.search(line.lower())]
-    return "\n[…]\n".join([text[:edge], *telling[:3], text[-edge:]])
+    errors = [line[:120] for line in text[edge:-edge].splitlines() if _ERROR_WORDS.search(line.lower())]
+    return "\n[…]\n".join([text[:edge], *errors[:3], text[-edge:]])

@@ -35,6 +35,5 @@ def read_page(keys: Iterable[_K], load: Callable[[_K], _M], limit: int | None = 
             items.append(load(key))
         except Unreadable as error:
             unreadable.append(error.message)
-    return Page(
-        items=items, unreadable=list(dict.fromkeys(unreadable)), next_offset=end if chosen[end - offset :] else None
-    )
+    has_more = len(chosen) > end - offset
+    return Page(items=items, unreadable=list(dict.fromkeys(unreadable)), next_offset=end if has_more else None)

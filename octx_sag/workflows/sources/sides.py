@@ -78,7 +78,7 @@ def present_pair(home: Home, db: sqlite3.Connection, review: LinkReview) -> str:
 
 
 def contradictions(db: sqlite3.Connection, left: Side, right: Side) -> list[Contradiction]:
-    """The rejections between one side, or its object's other members, and the other side or its."""
+    """The rejected pairs that linking these two would put in one library object, with the members of either side."""
     objects = library.object_of_each_member(db)
     own = {left.entity.entity_id, right.entity.entity_id}
     joined = {objects.get(entity_id, entity_id) for entity_id in own}
