@@ -25,10 +25,13 @@ _WORTH_WAITING = 3000  # chunks, which take about a second
 _log = logging.getLogger(__name__)
 # The Installations that are being renewed, or cannot be, so that no query tries them again.
 _tried: WeakKeyDictionary[Home, set[int]] = WeakKeyDictionary()
+_workers: WeakKeyDictionary[Home, threading.Thread] = WeakKeyDictionary()
 
 
 def renew_chunks(home: Home) -> None:
     """Renew every outdated Installation. The old chunks stay if the home is busy or read-only, or a Package lost."""
+    if worker := _workers.get(home):
+        worker.join()
     _try_each(home, _outdated(home))
 
 
@@ -43,10 +46,17 @@ def renew_for_search(home: Home) -> None:
         return
 
     def work() -> None:
-        with home:
-            _try_each(home, outdated)
+        try:
+            with home:
+                _try_each(home, outdated)
+        except RuntimeError:
+            # Once Python is exiting it starts no threads, and indexing needs some. The next process tries again.
+            if threading.main_thread().is_alive():
+                raise
 
-    threading.Thread(target=work, name="renewing", daemon=False).start()
+    worker = threading.Thread(target=work, name="renewing", daemon=False)
+    worker.start()
+    _workers[home] = worker
 
 
 def _outdated(home: Home) -> list[Installation]:

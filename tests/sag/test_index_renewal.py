@@ -4,6 +4,8 @@
 """
 
 import sqlite3
+import subprocess
+import sys
 import threading
 import zipfile
 from contextlib import closing
@@ -81,6 +83,16 @@ def test_a_large_index_answers_before_it_is_renewed(old, monkeypatch):
     (worker,) = (thread for thread in threading.enumerate() if thread.name == "renewing")
     answered.set()
     worker.join()
+    assert found(old, "Marmot") == ["invoices.md"]
+
+
+def test_a_search_command_finishes_the_renewal_of_a_large_index_before_it_exits(old):
+    script = (
+        "from octx_sag.indexing import renewing; renewing._WORTH_WAITING = 1; from octx_sag.cli import main; main()"
+    )
+    command = [sys.executable, "-c", script, "--home", old.path, "search", "holidays"]
+    assert "leave.md" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    kept_package(old).unlink()
     assert found(old, "Marmot") == ["invoices.md"]
 
 
