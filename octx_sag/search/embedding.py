@@ -9,8 +9,10 @@ import numpy as np
 
 from octx_sag.providers.embedders import PROBE, Embedder, Vectors, is_same_model
 from octx_sag.providers.endpoint import ProviderError
-from octx_sag.providers.endpoint_embedder import EndpointEmbedder
+from octx_sag.providers.endpoint_embedder import EndpointEmbedder, QueryTimedOut
+from octx_sag.search.pauses import is_paused, pause
 from octx_sag.storage.enrichments import Space, find_space
+from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation
 
 # The stored probes that each endpoint has been seen to agree with.
@@ -26,16 +28,15 @@ class Embedded(NamedTuple):
 
 
 def embed_query(
-    db: sqlite3.Connection, installed: Sequence[Installation], embedder: Embedder | None, text: str | None
+    home: Home, db: sqlite3.Connection, installed: Sequence[Installation], embedder: Embedder | None, text: str | None
 ) -> Embedded:
     """Embed the text, if there is one and any Installation has this embedder's vectors."""
     spaces = [find_space(db, each.key, embedder.name if embedder else None) for each in installed]
     vector, notes = None, []
     if embedder and text and any(spaces):
         try:
-            made = embedder.embed_query(text)
-            spaces = [space if space and _is_its_space(embedder, space, made) else None for space in spaces]
-            vector = made
+            vector, probe = _vectors(home, embedder, text, spaces)
+            spaces = [space if space and _is_its_space(embedder, space, vector, probe) else None for space in spaces]
         except ProviderError as error:
             notes.append(f"This search used keywords and entities only: {error.message}.")
     notes += [
@@ -47,12 +48,29 @@ def embed_query(
     return Embedded(vector, spaces, notes)
 
 
-def _is_its_space(embedder: Embedder, space: Space, vector: Vectors) -> bool:
+def _vectors(home: Home, embedder: Embedder, text: str, spaces: list[Space | None]) -> tuple[Vectors, Vectors | None]:
+    """The query's vector, and that of `PROBE` if a space has yet to be checked against it."""
+    if not isinstance(embedder, EndpointEmbedder):
+        return embedder.embed_query(text), None
+    if is_paused(home, embedder):
+        raise ProviderError("the embedding model timed out a moment ago, and is left alone for now")
+    # A server answers to any name, so each process asks it once for a vector that the space knows.
+    is_confirmed = all(space.probe in _confirmed.get(embedder, ()) for space in spaces if space)
+    try:
+        if is_confirmed:
+            return embedder.embed_query(text), None
+        vector, probe = embedder.embed_queries([text, PROBE])
+    except QueryTimedOut:
+        pause(home, embedder)
+        raise
+    return vector, probe
+
+
+def _is_its_space(embedder: Embedder, space: Space, vector: Vectors, probe: Vectors | None) -> bool:
     if space.declaration["dimensions"] != len(vector):
         return False
-    # A server answers to any name, so each process asks it once for a vector that the space knows.
-    if isinstance(embedder, EndpointEmbedder) and space.probe not in _confirmed.setdefault(embedder, set()):
-        if not is_same_model(np.frombuffer(space.probe, "<f4"), embedder.embed_query(PROBE)):
+    if isinstance(embedder, EndpointEmbedder) and probe is not None:
+        if not is_same_model(np.frombuffer(space.probe, "<f4"), probe):
             return False
-        _confirmed[embedder].add(space.probe)
+        _confirmed.setdefault(embedder, set()).add(space.probe)
     return True

@@ -92,7 +92,7 @@ def search(
         english_only = bool(embedder and embedder.english_only)
         trust = latin_share(asked.text) if english_only else 1
         wants_vector = bool(trust and asked.words and mode != "keyword")
-        vector, spaces, notes = embed_query(db, installed, embedder, asked.text if wants_vector else None)
+        vector, spaces, notes = embed_query(home, db, installed, embedder, asked.text if wants_vector else None)
         corpus = corpus_of(home, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
         if not corpus.within(paths).any():
             return SearchResults(query, [], (f"No page is at or under {', '.join(paths)}.",) if paths else ())
