@@ -111,7 +111,10 @@ class ChatModel:
         outcome = self._endpoint.send(
             lambda client: client.chat.completions.with_raw_response.create(**body), patient=self._patient
         )
-        return _read_completion(outcome) if outcome.status == "completed" else outcome
+        if outcome.status != "completed":
+            return outcome
+        outcome = _read_completion(outcome)
+        return replace(outcome, detail=outcome.detail and self._endpoint.redact(outcome.detail))
 
     def _pieces(self, body: dict[str, Any]) -> Generator[str, None, Outcome]:
         import openai
@@ -219,6 +222,9 @@ def _read_completion(outcome: Outcome) -> Outcome:
                 model=_only(str, body.get("model")),
                 usage=_only(dict, body.get("usage")),
             )
+        # A gateway has sent HTTP 200 by the time that its provider fails.
+        case {"error": {"message": str(cause)} | str(cause)}:
+            return replace(outcome, status="unreadable", detail=cause)
     return replace(outcome, status="unreadable", detail="not a chat completion")
 
 

@@ -196,15 +196,15 @@ class Endpoint:
             message = error.body.get("message") if isinstance(error.body, dict) else None
             return Outcome(
                 "http_error",
-                detail=self._redact(str(message or error.response.text)),
+                detail=self.redact(str(message or error.response.text)),
                 http_status=error.status_code,
                 retry_after=_seconds(error.response.headers.get("retry-after", "")),
-                raw=self._redact(error.response.text),
+                raw=self.redact(error.response.text),
             )
-        return Outcome("connection_error", detail=self._redact(str(error.__cause__ or "") or str(error)))
+        return Outcome("connection_error", detail=self.redact(str(error.__cause__ or "") or str(error)))
 
-    def _redact(self, text: str) -> str:
-        # Servers quote the key that they reject.
+    def redact(self, text: str) -> str:
+        """`text` without the address and the key. Servers quote the key that they reject."""
         text = text.replace(self.url.partition("?")[0].rstrip("/"), "[endpoint]")
         return text.replace(self.key, "[key]") if self.key else text
 

@@ -11,7 +11,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -50,6 +50,7 @@ class EndpointEmbedder:
         self.address_digest = hashlib.sha256(f"{endpoint.url} {endpoint.model}".encode(errors="replace")).digest()
         self._endpoint = endpoint
         self._most_at_once = self.batch_size
+        self._encoding: Literal["base64", "float"] = "base64"
         self._paused_until, self._pause_cause = 0.0, ""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -159,12 +160,18 @@ class EndpointEmbedder:
         raise ProviderError(self._failure(outcome))
 
     def _send(self, texts: list[str], seconds: float | None = None) -> Outcome:
-        model = self._endpoint.model
-        return self._endpoint.send(
-            lambda client: client.embeddings.with_raw_response.create(model=model, input=texts),
+        model, encoding = self._endpoint.model, self._encoding
+        outcome = self._endpoint.send(
+            lambda client: client.embeddings.with_raw_response.create(
+                model=model, input=texts, encoding_format=encoding
+            ),
             seconds=seconds,
             patient=seconds is None,
         )
+        if encoding == "base64" and _is_refusal(outcome) and re.search("encoding_format|base64", outcome.raw or ""):
+            self._encoding = "float"
+            return self._send(texts, seconds)
+        return outcome
 
     def _read(self, outcome: Outcome, count: int) -> Vectors:
         with suppress(AttributeError, KeyError, TypeError, ValueError):
@@ -198,5 +205,5 @@ def _halves(text: str) -> tuple[str, str]:
 
 
 def _floats(embedding: Any) -> Any:
-    # The client asks for base64, which some servers ignore.
+    # We ask for base64, which some servers ignore.
     return np.frombuffer(base64.b64decode(embedding), "<f4") if isinstance(embedding, str) else embedding
