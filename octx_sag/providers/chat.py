@@ -114,7 +114,10 @@ class ChatModel:
         if outcome.status != "completed":
             return outcome
         outcome = _read_completion(outcome)
-        return replace(outcome, detail=outcome.detail and self._endpoint.redact(outcome.detail))
+        if outcome.status != "unreadable":
+            return outcome
+        redact = self._endpoint.redact
+        return replace(outcome, detail=outcome.detail and redact(outcome.detail), raw=redact(outcome.raw or ""))
 
     def _pieces(self, body: dict[str, Any]) -> Generator[str, None, Outcome]:
         import openai
