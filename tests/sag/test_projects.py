@@ -409,10 +409,11 @@ def test_a_broken_sync_leaves_all_old_or_all_new_and_the_next_finishes(tmp_path,
     (start / "app").mkdir(parents=True)
     feeds = [Feed(tmp_path, name) for name in ("handbook", "recipes")]
     with Home(start / "home", project=start / "app") as home, Home(tmp_path / "ci", project=start / "app") as ci:
-        for feed in feeds:
-            feed.push("1.0.0", "Thirty days.")
+        # Each Package has a text of its own, since identical passages would be one hit.
+        for feed, team in zip(feeds, ("staff", "cooks"), strict=True):
+            feed.push("1.0.0", f"Thirty days for {team}.")
             editing.add(home, feed.path)
-            feed.push("1.1.0", "Forty days.")
+            feed.push("1.1.0", f"Forty days for {team}.")
         editing.update(ci)
     # With the new Releases in the cache, far fewer writes are left to break than with their downloads.
     with Home(start / "home", project=shutil.copytree(start / "app", tmp_path / "other")) as other:
