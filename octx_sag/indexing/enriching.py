@@ -7,7 +7,7 @@ from octx_sag.indexing.extraction import extract_chunks
 from octx_sag.indexing.renewing import renew_chunks
 from octx_sag.indexing.serving import Serving, Superseded
 from octx_sag.providers.chat import ChatModel, ProviderError, configured_model
-from octx_sag.storage import enrichments, installations, packages
+from octx_sag.storage import enrichments, installations, locks
 from octx_sag.storage.home import Home
 
 # Embedding is imported where it is used, since it loads numpy.
@@ -48,7 +48,7 @@ def enrich(home: Home, asset_id: str, models: Models) -> list[str]:
     """
     notes: list[str] = []
     renew_chunks(home)
-    with packages.indexing(home, asset_id), suppress(Superseded):
+    with locks.indexing(home, asset_id), suppress(Superseded):
         serving = Serving(home, asset_id)
         with serving.write() as db:
             installations.set_state(db, serving.key, "indexing")

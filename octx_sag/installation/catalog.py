@@ -10,7 +10,8 @@ from octx_sag.errors import NotFound, Refused
 from octx_sag.storage import enrichments, index, installations
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import HistoryEntry, Installation, Release
-from octx_sag.storage.packages import is_locked, kept_path, open_kept
+from octx_sag.storage.locks import is_locked
+from octx_sag.storage.packages import kept_path, open_kept
 from octx_sag.storage.paging import page_end
 
 _LABEL_LIMIT = 200

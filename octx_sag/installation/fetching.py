@@ -67,7 +67,7 @@ def take_release(home: Home, source: "octx.Source", release: "octx.Release", how
     name = source_name(source.location)
     with home.read() as db:
         kept = installations.kept_as(db, release.package_digest)
-    # Only a download is worth sparing, and another source may sign the same Release otherwise.
+    # The kept copy only saves a download from the same source, since another may have a different signature.
     if octx.is_remote(name) and any(each.source == name for each in kept):
         with take_cached(home, release, how) as cached:
             if cached:

@@ -35,6 +35,7 @@ from octx_sag.knowledge.changes import REVISIONS_PATH, KnowledgeChange, knowledg
 from octx_sag.storage import derived, installations, packages, pins
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation, Release, State
+from octx_sag.storage.reserve import set_reserve_aside, using_reserve
 
 if TYPE_CHECKING:
     from octx_sag.providers.embedders import Embedder
@@ -138,7 +139,7 @@ def import_octx(
             result = _recover(home, intake, staging)
         else:
             result = _install(home, intake, plan, staging)
-        packages.set_reserve_aside(home)
+        set_reserve_aside(home)
     return _indexed(home, result, models)
 
 
@@ -200,7 +201,7 @@ def uninstall(home: Home, asset: str, *, expected_current: str | None = None) ->
         Refused: A project pins the Installation.
         Conflict: Another Release serves than the one with the digest `expected_current`.
     """
-    with packages.using_reserve(home), packages.changing_packages(home):
+    with using_reserve(home), packages.changing_packages(home):
         removal.purge(home)  # an uninstall that was killed is no longer found by its name
         with home.write() as db:
             installation = installations.resolve(db, asset)

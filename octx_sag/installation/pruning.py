@@ -9,9 +9,10 @@ from typing import Any
 from octx_sag.errors import NotFound, Refused
 from octx_sag.installation.plan import precedence
 from octx_sag.installation.removal import cache_unpinned, hide, purge
-from octx_sag.storage import derived, erasing, installations, packages, pins
+from octx_sag.storage import derived, erasing, installations, locks, packages, pins
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation, Release
+from octx_sag.storage.reserve import using_reserve
 
 _Kept = tuple[Installation, Release]
 
@@ -61,7 +62,7 @@ def prune(
         Refused: A named Release serves.
     """
     size = _size_of(home)
-    with packages.using_reserve(home), packages.changing_packages(home):
+    with using_reserve(home), packages.changing_packages(home):
         with home.read() as db:
             chosen = _of_asset(installations.in_any_project(db), asset)
             gone = [project for project in pins.all_projects(db) if not _is_in_use(home, project)]
@@ -89,7 +90,7 @@ def _of_asset(everything: Sequence[Installation], asset: str | None) -> list[Ins
 
 def _is_in_use(home: Home, project: str) -> bool:
     """Whether the project is still there, or is the stand-in of a command that is running."""
-    return Path(project, "octx.toml").exists() or packages.is_locked(home, packages.project_lock(project))
+    return Path(project, "octx.toml").exists() or locks.is_locked(home, locks.project_lock(project))
 
 
 def _is_unpinned(db: sqlite3.Connection, installation: Installation, gone: Collection[str]) -> bool:
@@ -113,11 +114,12 @@ def _choose(
     if named:
         for name in named:
             _check_named(name, [release for _, release in kept], [release for _, release in idle])
-        return [pair for pair in idle if pair[1].version in named or pair[1].package_digest in named], []
+        return [
+            (each, release) for each, release in idle if release.version in named or release.package_digest in named
+        ], []
 
     old, conflicts = [], []
-    for pair in idle:
-        release = pair[1]
+    for installation, release in idle:
         version = precedence(release.version)
         same_asset = [other for _, other in kept if other.asset_id == release.asset_id]
         higher = {
@@ -126,9 +128,9 @@ def _choose(
             if other.asset_id == release.asset_id and precedence(other.version) > version
         }
         if len({other.package_digest for other in same_asset if precedence(other.version) == version}) > 1:
-            conflicts.append(pair)
+            conflicts.append((installation, release))
         elif len(higher) >= keep:
-            old.append(pair)
+            old.append((installation, release))
     return old, conflicts
 
 

@@ -24,8 +24,9 @@ from octx_sag.projects.finding import LOCK_FILE, no_project
 from octx_sag.projects.results import Options, ProjectResult
 from octx_sag.projects.syncing import can_index_more, outcomes, pin_for, seen_by, skill_sources, verified
 from octx_sag.skills.folders import apply_skills, plan_skills
-from octx_sag.storage import installations, packages, pins
+from octx_sag.storage import installations, locks, packages, pins
 from octx_sag.storage.home import Home, project_key
+from octx_sag.storage.reserve import set_reserve_aside
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,12 @@ class Change:
             except octx.ReleaseNotFoundError as error:
                 message = f"{LOCK_FILE} pins {name} {locked.version}, which its source has dropped: {error}"
                 raise Refused(message, code=error.code) from None
-            if locked.signer not in (None, signer := intake.candidate.signer):
+            signer = intake.candidate.signer
+            if locked.signer not in (None, signer):
+                found = f"is signed by {signer}" if signer else "is not signed"
                 raise Refused(
                     f"{LOCK_FILE} says that {locked.signer} signed {name} {locked.version}, but at {locked.source} it "
-                    f"{f'is signed by {signer}' if signer else 'is not signed'}. Nothing changed. "
-                    "If its publisher has changed keys, run `octx-sag update`.",
+                    f"{found}. Nothing changed. If its publisher has changed keys, run `octx-sag update`.",
                     code="OCTX_SIGNATURE_INVALID",
                 )
             yield intake
@@ -117,9 +119,8 @@ class Change:
             keep(self.home, intake, staging)
             with self.home.write() as db:
                 is_new = not installations.kept_as(db, release.package_digest)
-                if release.signer and (
-                    (is_new and is_chosen) or not installations.remembered_signer(db, release.asset_id)
-                ):
+                replaces_signer = is_new and is_chosen
+                if release.signer and (replaces_signer or not installations.remembered_signer(db, release.asset_id)):
                     installations.remember_signer(db, release.asset_id, release.signer)
                 shared = installations.shared_for(db, release.package_digest)
                 key = shared.key if shared else installations.add(db, release, "pinned")
@@ -128,7 +129,7 @@ class Change:
                     installations.switch(db, key, release, "installed", ())
                     fill(db, key, intake.package, release, None)
                 pins.add_pin(db, project_key(self.stand_in.project), pin_for(project, name, key))
-            packages.set_reserve_aside(self.home)
+            set_reserve_aside(self.home)
         self.notes.extend(intake.notes)
 
     def commit(
@@ -196,8 +197,8 @@ def changing(home: Home, options: Options, *, may_be_new: bool = False) -> Itera
     Models.configured(embed=False)  # a bad setting must change nothing
     # No project can have the stand-in's path, since it is a file's.
     with Home(home.path, project=home.project / LOCK_FILE) as stand_in, ExitStack() as stack:
-        lock = packages.project_lock(project_key(stand_in.project))
-        stack.enter_context(packages.locked(home, lock, "Waiting for another command in this project."))
+        lock = locks.project_lock(project_key(stand_in.project))
+        stack.enter_context(locks.locked(home, lock, "Waiting for another command in this project."))
         before = read_project(home.project, may_be_new=may_be_new)
         stack.callback(_let_go, home, stand_in)
         yield Change(home, stand_in, options, before)

@@ -76,9 +76,13 @@ class Home:
 
     def _connection(self, *, must_write: bool) -> sqlite3.Connection:
         local = self._local
-        is_idle_reader = local.db and local.opened_at and not local.db.in_transaction
-        if local.db and not (is_idle_reader and (must_write or local.opened_at != self._files_state())):
-            return local.db
+        if local.db:
+            can_write = not local.opened_at
+            if can_write or local.db.in_transaction:
+                return local.db
+            # A connection that cannot write serves only reads, and only until the files change.
+            if not must_write and local.opened_at == self._files_state():
+                return local.db
         # If this fails, the connection that cannot write goes on serving reads.
         db, opened_at = self._connect(must_write)
         self.close()

@@ -1,26 +1,23 @@
-"""The kept Packages, and the locks that order the writers of a home.
+"""The kept Packages.
 
 A Package's file and the store cannot change in one step. So a marker is written first, and whoever next holds the
 lock settles each marker by what the store then says. No file without a marker is ever removed.
 """
 
 import filecmp
-import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import octx
 from octx.staging import move
-from octx_sag.storage import installations
+from octx_sag.storage import installations, locks
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Release
 
-_log = logging.getLogger(__name__)
-_RESERVE_BYTES = 4 * 2**20
 _BESIDE = (".sig", ".vectors")
 
 
@@ -46,43 +43,17 @@ def kept_files(home: Home, package_digest: str) -> list[Path]:
     return [path for path in (package, *(Path(f"{package}{suffix}") for suffix in _BESIDE)) if path.exists()]
 
 
-def set_reserve_aside(home: Home) -> None:
-    """Hold a little room in a file, if there is any: on a full disk, even deleting from the store needs some."""
-    reserve = home.path / "reserve"
-    with suppress(OSError):
-        if not reserve.exists() or reserve.stat().st_size < _RESERVE_BYTES:
-            reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # some file systems would store zeros in no room
-
-
-@contextmanager
-def using_reserve(home: Home) -> Iterator[None]:
-    """Free that room for the block."""
-    reserve = home.path / "reserve"
-    was_there = reserve.exists()
-    reserve.unlink(missing_ok=True)
-    try:
-        yield
-    finally:
-        if was_there:
-            set_reserve_aside(home)
-
-
 @contextmanager
 def changing_packages(home: Home) -> Iterator[Path]:
     """Be the only one to add, switch or remove Releases. Yields an empty folder on the same disk."""
     staging = home.path / "staging"
-    with locked(home, "packages", "Waiting for another install in this home."):
+    with locks.locked(home, "packages", "Waiting for another install in this home."):
         _tidy(home, staging)
         try:
             staging.mkdir(exist_ok=True)
             yield staging
         finally:
             _tidy(home, staging)
-
-
-def indexing(home: Home, asset_id: str) -> AbstractContextManager[None]:
-    """Be the only one to call models for the Asset."""
-    return locked(home, asset_id, "Waiting for another process that is indexing this Asset.")
 
 
 def keep(home: Home, staged: Path, package_digest: str) -> None:
@@ -126,42 +97,3 @@ def settle(home: Home) -> None:
 def _tidy(home: Home, staging: Path) -> None:
     shutil.rmtree(staging, ignore_errors=True)
     settle(home)
-
-
-def project_lock(project: str) -> str:
-    """The name of the lock that a command holds while it changes this project."""
-    import hashlib
-
-    return f"project-{hashlib.sha256(project.encode()).hexdigest()[:16]}"
-
-
-def is_locked(home: Home, name: str) -> bool:
-    """Whether a living process holds one of the home's named locks."""
-    import filelock
-
-    try:
-        with filelock.FileLock(home.path / "locks" / f"{name}.lock", timeout=0):
-            return False
-    except filelock.Timeout:
-        return True
-    except OSError:  # the home is read-only
-        return False
-
-
-@contextmanager
-def locked(home: Home, name: str, waiting: str) -> Iterator[None]:
-    """Hold one of the home's named locks. `waiting` is logged if another process has it."""
-    import filelock
-
-    with home.read():  # creates the home, or refuses its store
-        (home.path / "locks").mkdir(exist_ok=True)
-    lock = filelock.FileLock(home.path / "locks" / f"{name}.lock")
-    try:
-        lock.acquire(timeout=1)
-    except filelock.Timeout:
-        _log.warning(waiting)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
