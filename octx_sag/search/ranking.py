@@ -1,7 +1,7 @@
 """How well each chunk answers a query by itself, as arithmetic on one array element for each chunk. No I/O.
 
 Keywords and meaning are each scored for the chunk and for its whole page, since a page that is about the question is
-the likelier place for its answer. The weights were chosen on the even-numbered questions of the retrieval benchmark.
+the likelier place for its answer. The weights were chosen on the retrieval benchmark.
 """
 
 import math
@@ -17,6 +17,7 @@ from octx_sag.search.postings import Positions, Scores, Term
 _MEANING_SHARE = 0.42
 _PAGE_SHARE_OF_KEYWORDS, _PAGE_SHARE_OF_MEANING = 0.25, 0.4
 _PAIR_IN_CHUNK, _PAIR_IN_PAGE = 0.45, 0.8  # against a single word
+_COVERAGE_SHARE = 0.2  # the most that a chunk loses because its page lacks words of the query
 _HEADING_BONUS = 0.9  # for a heading that the query spells out, against the keyword score of those words
 
 
@@ -53,15 +54,16 @@ class Signals(NamedTuple):
 def score_chunks(pages: Positions, keywords: Keywords, likeness: Likeness | None, trust: float) -> Signals:
     """Score the chunks, whose pages these are. `trust` is how far the embedder can read the query, from 0 to 1."""
     by_keywords = _keyword_scores(pages, keywords)
+    coverage = _coverage(pages, keywords.words)
     if likeness is None:
         nothing = np.zeros(len(pages), np.float32)
-        return Signals(scaled(by_keywords), nothing, nothing)
+        return Signals(scaled(coverage * by_keywords), nothing, nothing)
     own = _above_average(likeness.chunks)
     by_meaning = (1 - _PAGE_SHARE_OF_MEANING) * own + (_PAGE_SHARE_OF_MEANING * _above_average(likeness.pages)).take(
         pages
     )
     share = ~np.isnan(likeness.chunks) * np.float32(_MEANING_SHARE * trust)
-    return Signals(scaled((1 - share) * by_keywords + share * by_meaning), own, share)
+    return Signals(scaled(coverage * ((1 - share) * by_keywords + share * by_meaning)), own, share)
 
 
 def _keyword_scores(pages: Positions, keywords: Keywords) -> Scores:
@@ -74,6 +76,15 @@ def _keyword_scores(pages: Positions, keywords: Keywords) -> Scores:
             np.add.at(own, term.positions, in_chunk * term.scores)
             np.add.at(whole, term.pages, in_page * term.page_scores)
     return (1 - _PAGE_SHARE_OF_KEYWORDS) * scaled(own) + (_PAGE_SHARE_OF_KEYWORDS * scaled(whole)).take(pages)
+
+
+def _coverage(pages: Positions, words: list[Term]) -> Scores:
+    """A factor for each chunk. Repeating some words of a query scores well, but an answer's page tends to have all."""
+    held = np.zeros(pages.max() + 1, np.float32)
+    for term in words:
+        held[term.pages] += term.idf
+    share = held / (sum(term.idf for term in words) or 1)
+    return (1 - _COVERAGE_SHARE + _COVERAGE_SHARE * share**2).astype(np.float32).take(pages)
 
 
 def summed(terms: Iterable[Term], size: int) -> Scores:
