@@ -21,7 +21,8 @@ import pytest
 _BROKEN, _WHOLE = 9, 0
 _EVENTS = ("os.rename", "os.mkdir", "os.chmod", "os.link", "write")
 
-each_fault = pytest.mark.parametrize("fault", ["kill", "full"] if hasattr(os, "fork") else [])
+_needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="breaking each write needs fork")
+each_fault = pytest.mark.parametrize("fault", [pytest.param(fault, marks=_needs_fork) for fault in ("kill", "full")])
 
 
 def broken_runs(start, operation, fault, monkeypatch):

@@ -34,6 +34,7 @@ SKIPPED = [
         "Windows has no executable bits",
         ["test_an_edited_folder_is_never_touched[<lambda>-made executable"],
     ),
+    (_IS_WINDOWS, "Windows cannot replace a file that is open", ["test_a_swapped_archive_still_reads_as_validated"]),
     (_IS_WINE, "it takes minutes under Wine", ["test_forty_thousand_pages_pack_with_a_note"]),
 ]
 

@@ -96,9 +96,11 @@ class _Writer:
         """Write an entry's data at `start`. Returns its CRC and its packed size."""
         crc = 0
         self._file.seek(start)
-        for block, packed in (
-            in_pairs(_deflate_part, blocks) if method == DEFLATE else ((b, b) for b in read_ahead(blocks))
-        ):
+        if method == DEFLATE:
+            parts = in_pairs(_deflate_part, blocks)
+        else:
+            parts = ((block, block) for block in read_ahead(blocks))
+        for block, packed in parts:
             crc = zlib.crc32(block, crc)
             self._file.write(packed)
         if method == DEFLATE:

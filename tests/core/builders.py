@@ -39,7 +39,9 @@ def entries(archive):
 def rezip(archive, files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(archive, "w", method) as opened:
         for name, content in files.items():
-            opened.writestr(name, content)
+            entry = zipfile.ZipInfo(name)
+            entry.filename = name  # on Windows, ZipInfo turns each backslash into a slash
+            opened.writestr(entry, content, method)
     return archive
 
 

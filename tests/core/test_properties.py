@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import tempfile
 import zipfile
 from contextlib import chdir, suppress
@@ -18,6 +19,8 @@ seeded = settings(
     max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 names = st.text("abXY é知😀_#%", min_size=1, max_size=5)
+if os.name == "nt":
+    names = names.filter(lambda name: not name.endswith(" "))  # Windows cannot make such a folder
 bodies = st.text(st.sampled_from("ab #*`[]()-:\n\r\té知😀\u2028"), max_size=80).map(lambda text: f"x{text}")
 pages = st.dictionaries(
     st.lists(names, min_size=1, max_size=3).map(lambda parts: "/".join(parts) + ".md"), bodies, min_size=1, max_size=4
