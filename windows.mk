@@ -4,8 +4,9 @@ WINDOWS := $(CACHE)/windows
 WINDOWS_TESTS ?= tests/core tests/delivery $(addprefix tests/sag/test_,$(addsuffix .py,$(WINDOWS_ADAPTER_TESTS)))
 WINDOWS_ADAPTER_TESTS = projects skill_folders skill_packing materializing install install_sources erasure other_systems
 
-# NumPy needs the C runtime that comes with Python, not Wine's. Nothing needs Wine's .NET or its browser.
-WINE_ENV = WINEPREFIX=$(WINDOWS)/prefix WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml=' \
+# NumPy needs the C runtime that comes with Python, not Wine's. Nothing needs Wine's .NET or its browser, and its
+# desktop would inherit the pipes of the command that started it, and keep them open.
+WINE_ENV = WINEPREFIX=$(WINDOWS)/prefix WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,explorer.exe=' \
 	WINEPATH='Z:$(WINDOWS)/python;Z:$(WINDOWS)/python/Library/bin'
 # Tests of outside data, peers and models run on Linux alone.
 WINDOWS_TEST_ENV = OCTX_TEST_DATA= OCTX_PEERS= OCTX_TEST_MODELS= OCTX_TEST_INSTALL= OCTX_TEST_EXAMPLES=5 \
