@@ -16,10 +16,10 @@ SAME = {"verdict": "same_object", "rationale": "One broker.", "mentions": ["a1",
 
 # Runs the command line, and kills itself just before the SQL that holds argv[1], or before printing for "print".
 _DYING = """
-import os, signal, sqlite3, sys, click
+import os, sqlite3, sys, click
 moment, connect = sys.argv.pop(1), sqlite3.connect
 def die(*_, **__):
-    os.kill(os.getpid(), signal.SIGKILL)
+    os._exit(9)
 def traced(*args, **kwargs):
     db = connect(*args, **kwargs)
     db.set_trace_callback(lambda sql: moment in sql and die())
@@ -98,7 +98,7 @@ def die_at(moment, home, *arguments):
     """Run a command in a process that is killed at `moment`."""
     command = [sys.executable, "-c", _DYING, moment, "--home", str(home.path), *arguments]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == -9, done.stdout + done.stderr
+    assert done.returncode == 9, done.stdout + done.stderr
 
 
 @contextmanager
