@@ -15,7 +15,7 @@ bench-engine: $(ENGINE_VENV)/ready peers
 
 $(ENGINE_VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(ENGINE_VENV)
-	$(ENGINE_VENV)/bin/python -m pip install --quiet --editable ".[zleap]" "pytest>=8.3"
+	$(ENGINE_VENV)/bin/python -m pip install --quiet --editable ".[zleap]" "pytest>=8.4"
 	touch $@
 
 $(POSTGRES_PREFIX)/bin/initdb:
