@@ -26,7 +26,7 @@ _RECORDS = {
 
 @dataclass(frozen=True)
 class PackageDiff:
-    """The differences between two Packages. docs/cli.md shows each part.
+    """The differences between two Packages. docs/reference/cli.md shows each part.
 
     Attributes:
         old: Its `asset_id`, `name`, `version`, `package_digest`, and the `invalid_layers` that count as absent.

@@ -8,7 +8,7 @@ import click
 
 from octx_sag.cli import JOBS, cli
 
-PAGE = Path(__file__).parents[1] / "docs/sag-commands.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/sag-commands.md"
 SHARED_OPTIONS = {"--home", "--json", "--project", "--no-project"}
 OPENING = """\
 <!-- Written from the commands' help by `python -m tests.command_reference`. Edit the help, not this page. -->
@@ -16,7 +16,7 @@ OPENING = """\
 # The `octx-sag` command
 
 This page lists every command and option of `octx-sag`, which installs, searches and serves Packages, and publishes \
-reviewed knowledge. `--help` after a command gives the same text. The [glossary](glossary.md) defines the terms.
+reviewed knowledge. `--help` after a command gives the same text. The [glossary](../glossary.md) defines the terms.
 
 ```sh
 octx-sag install handbook-1.0.0.octx

@@ -26,7 +26,7 @@ def run(program, *arguments):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_of_octx_is_in_its_section_of_the_manual(command):
-    page = (ROOT / "docs/cli.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/cli.md").read_text("utf-8")
     opening, *sections = page.split("\n## ")
     [section] = [text for text in sections if text.startswith(f"{command}\n")]
     usage = run(OCTX, command, "--help").stdout.split("\n\n")[0]

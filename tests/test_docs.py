@@ -39,7 +39,7 @@ def test_the_readme_links_every_page():
 
 
 def test_every_public_name_and_limit_is_documented_and_typed():
-    api, limits = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("api", "limits"))
+    api, limits = ((ROOT / f"docs/reference/{name}.md").read_text("utf-8") for name in ("api", "limits"))
     assert [name for name in octx.__all__ if getattr(octx, name) and name not in api] == []
     assert sorted(re.findall(r" as (\w+)", (ROOT / "octx/__init__.pyi").read_text("utf-8"))) == octx.__all__
     assert [field.name for field in fields(octx.ArchiveLimits) if f"`{field.name[4:]}`" not in limits] == []

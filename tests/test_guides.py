@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), rea
 
 # These two have tests of their own, which supply a registry and a person's answers.
 TESTED_ELSEWHERE = ("delivery.md", "knowledge.md")
-GUIDES = [ROOT / f"docs/{name}.md" for name in ("documentation-site", "learning", "receiving", "sharing-skills")]
+GUIDES = [page for page in sorted(ROOT.glob("docs/guides/*.md")) if page.name not in TESTED_ELSEWHERE]
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_the_readme_leads_from_a_folder_to_an_assistants_answer(reader):
     [commands] = blocks(ROOT / "README.md", "sh")
     assert "They may stop the Release Train" in reader.run(commands)
     assert "They may stop" in assistant_search(reader, "Who may stop the Release Train?")[0]["text"]
-    for page in ("README.md", "docs/api.md"):
+    for page in ("README.md", "docs/reference/api.md"):
         example = blocks(ROOT / page, "python")[0]
         assert "Holidays" in subprocess.check_output([sys.executable, "-c", example], text=True)
 

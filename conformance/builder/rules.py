@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-SPECIFICATION = ROOT / "docs" / "specification.md"
+SPECIFICATION = ROOT / "docs" / "reference" / "specification.md"
 
 
 @dataclass(frozen=True)

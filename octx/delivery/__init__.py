@@ -1,1 +1,1 @@
-"""Sign Releases, push them to feeds, and fetch them back verified. `docs/delivery-format.md` has the formats."""
+"""Sign Releases, push them to feeds, and fetch them back verified. See `docs/reference/delivery-format.md`."""

@@ -1,4 +1,4 @@
-"""The vectors file that travels beside a Package. `docs/delivery-format.md` specifies it.
+"""The vectors file that travels beside a Package. `docs/reference/delivery-format.md` specifies it.
 
 No signature covers it, so its vectors count only after the embedder has made a random few of them again.
 """

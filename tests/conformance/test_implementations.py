@@ -14,7 +14,7 @@ from conformance.builder.rules import ROOT
 
 OURS = Path(sysconfig.get_path("scripts")) / "octx"
 PEER_FAILURES = ROOT / "conformance" / "expected-failures" / "pypi-octx-0.1.6.txt"
-GUIDE = (ROOT / "docs" / "implementers.md").read_text("utf-8")
+GUIDE = (ROOT / "docs" / "reference" / "implementers.md").read_text("utf-8")
 
 
 def run(program, *options):

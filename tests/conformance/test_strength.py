@@ -52,7 +52,7 @@ def test_we_report_the_code_of_each_case_and_no_error_that_it_does_not_name(repo
 
 
 def test_our_reports_and_those_in_the_guide_fit_the_published_schema(reports):
-    guide = (ROOT / "docs" / "implementers.md").read_text("utf-8")
+    guide = (ROOT / "docs" / "reference" / "implementers.md").read_text("utf-8")
     samples = [json.loads(block) for block in re.findall(r"(?s)```json\n(.*?)```", guide)]
     schema = jsonschema.Draft202012Validator(REPORT_SCHEMA)
     assert samples

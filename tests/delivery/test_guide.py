@@ -1,4 +1,4 @@
-"""The commands in docs/delivery.md and the workflow in examples/ run as they are written."""
+"""The commands in docs/guides/delivery.md and the workflow in examples/ run as they are written."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from tests.delivery.servers import registry
 from tests.sag.stub_server import StubServer
 from tests.walkthrough import Reader, blocks
 
-GUIDE = ROOT / "docs/delivery.md"
+GUIDE = ROOT / "docs/guides/delivery.md"
 WORKFLOW = ROOT / "examples/release.yml"
 
 

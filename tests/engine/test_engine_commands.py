@@ -80,7 +80,7 @@ def test_what_is_wrong_is_named(settings, handbook):
 def test_the_program_in_the_docs_runs(settings, handbook):
     handbook.release()
     (handbook.folder / "engine.env").touch()
-    page = (Path(__file__).parents[2] / "docs/engine.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/engine.md").read_text("utf-8")
     program = page.partition("```python\n")[2].partition("```")[0]
 
     done = subprocess.run([sys.executable, "-c", program], cwd=handbook.folder, capture_output=True, text=True)

@@ -15,7 +15,7 @@ from octx_sag.workflows.relations import list_relations
 from tests.sag.knowledge_builders import bundle, carrier, draft_ids, proposal, request, retained, revised, set_editor
 from tests.sag.packages import COMMAND, sag
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/reference"
 CAUSAL = {
     "relations": [{"target_kind": "draft", "target_id": "card-1", "type": "causes", "evidence_selector_indexes": [0]}],
     "evidence_selectors": [{"selector_type": "message", "message_ref": "m1"}],

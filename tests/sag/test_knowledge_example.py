@@ -59,7 +59,7 @@ def test_the_docs_page(home, tmp_path, monkeypatch):
 
     output = ""
     for kind, block in re.findall(
-        r"```(sh|text)\n(.*?)```", (ROOT / "docs/knowledge.md").read_text("utf-8"), re.DOTALL
+        r"```(sh|text)\n(.*?)```", (ROOT / "docs/guides/knowledge.md").read_text("utf-8"), re.DOTALL
     ):
         if kind == "text":
             assert with_real_ids(block) in output

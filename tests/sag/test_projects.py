@@ -434,6 +434,6 @@ def test_the_program_in_the_docs_runs(home, feed, monkeypatch, capsys):
     feed.path = Path("feed")
     feed.push("1.1.0", "Forty days of holiday.")
     monkeypatch.setenv("OCTX_SAG_HOME", str(home.path))
-    page = (Path(__file__).parents[2] / "docs/projects.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/projects.md").read_text("utf-8")
     exec(page.partition("```python\n")[2].partition("```")[0], {})
     assert capsys.readouterr().out == "handbook 1.1.0\nknowledge/leave.md\n"
