@@ -14,9 +14,11 @@ def assert_whole(body):
     rest = re.sub(r"\r(?!\n)", "\n", body)
     for _, text, *_ in chunk_markdown(body):
         assert len(text.encode()) <= BLOCK_LIMIT
-        skipped, found, rest = rest.partition(text)
+        # An ellipsis may stand for a long run of encoded data.
+        pattern = re.escape(text).replace("…", r"(?:…|[A-Za-z0-9+/=]{100,})")
+        found = re.match(rf"\s*?{pattern}", rest)
         assert found
-        assert not skipped.strip()
+        rest = rest[found.end() :]
     assert not rest.strip()
 
 

@@ -128,7 +128,8 @@ def test_writers_that_start_together_on_a_new_home_all_succeed(home, publisher, 
     processes = [start(home, "install", each, "--json") for each in (package, package, other)]
     actions = [json.loads(process.communicate()[0])["action"] for process in processes]
     assert sorted(actions) == ["installed", "installed", "unchanged"]
-    assert len(search(home, "holiday", mode="keyword").results) == 2
+    for name in ("handbook", "other"):
+        assert len(search(home, "holiday", mode="keyword", assets=[name]).results) == 1
 
 
 def test_no_answer_mixes_releases_while_they_switch(home, publisher, embeddings):
