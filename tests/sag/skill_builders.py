@@ -19,10 +19,16 @@ def write_skill(parent, name, text="Follow these steps.", *, description="Do a t
 def tree(folder):
     """The bytes of each file below `folder`, and whether it is executable."""
     return {
-        path.relative_to(folder).as_posix(): (path.read_bytes(), os.name == "posix" and os.access(path, os.X_OK))
+        path.relative_to(folder).as_posix(): (path.read_bytes(), _is_executable(path))
         for path in folder.rglob("*")
         if path.is_file()
     }
+
+
+def _is_executable(path):
+    if os.name == "nt":
+        return path.read_bytes().startswith(b"#!")
+    return os.access(path, os.X_OK)
 
 
 def real_skills(shared, folder):
