@@ -1,4 +1,4 @@
-"""A home that f2ff09a made answers at once, and comes to today's index by itself.
+"""A home that 0.2.0 made answers at once, and comes to today's index by itself.
 
 `search-home-1.zip` was made by that version with the default model, from the pages of its one Package.
 """
