@@ -103,7 +103,7 @@ def run(work: Path, peer: Path, scale: float) -> None:
     for name, sizes in (("small", SMALL), ("large", large)):
         with StubServer() as stub:
             session = _Session(work / name, stub, *sizes)
-            for steps in (_installations, _drafts, _knowledge, _carriers):
+            for steps in (_installations, _projects, _drafts, _knowledge, _carriers):
                 steps(session)
             # Only now, or installing would have sent every chunk to it.
             session.environment |= stub.llm_environment
@@ -137,7 +137,19 @@ def _installations(sag):
     sag("reindex tiny")
     sag("export docs -o copy.octx")
     sag("export docs -o derived.octx --derive", label="export --derive")
-    sag("uninstall docs")
+    for line in ("chunks docs", "prune docs", "embed tiny.octx", "completion bash", "uninstall docs"):
+        sag(line)
+
+
+def _projects(sag):
+    (sag.folder / "own-skill").mkdir()
+    sag.write("own-skill/SKILL.md", "---\nname: own-skill\ndescription: A skill. Use it.\n---\nDo this.\n")
+    sag("skills pack own-skill -o own-skill.octx")
+    octx.push_octx(sag.folder / "own-skill.octx", sag.folder / "feed")
+    for line in ("add feed --skills .claude/skills", "sync", "outdated", "update", "remove own-skill"):
+        sag(line)
+    # The other commands are timed outside a project.
+    (sag.folder / "octx.toml").unlink()
 
 
 def _drafts(sag):
@@ -147,9 +159,9 @@ def _drafts(sag):
     item = sag.stocked.items[0].knowledge_id
     for line in ("schema", "list", f"status {batch['batch_id']}", f"show {first}", f"approve {first}"):
         sag(f"draft {line}")
-    for line in (f"merge {second} {item}", f"update {third} {item}", f"ignore {fourth}"):
+    for line in (f"merge {second} {item}", f"update {third} {item}", f"ignore {fourth}", f"reopen {fourth}"):
         sag(f"draft {line}")
-    sag(f"draft review --batch {batch['batch_id']}", input="s\n")
+    sag(f"draft review --batch {batch['batch_id']}", input="s\ns\n")
 
 
 def _knowledge(sag):
@@ -157,7 +169,8 @@ def _knowledge(sag):
     sag.write("content.json", sag.stocked.items[2].head.content.model_dump_json(exclude_none=True))
     for line in (
         *("list", f"search {sag.stocked.words[50]}", "labels", "context 'Topic 1'", "add --file content.json"),
-        *(f"edit {item} --file content.json", f"discard {item}", f"retain {item}", f"tag {item} ours"),
+        *(f"edit {item} --file content.json", f"discard {item}", f"undo {item}", f"retain {item}"),
+        f"tag {item} ours",
         *(f"relate {item} related {other}", f"show {item}", f"history {item}", f"diff {item}"),
     ):
         sag(f"knowledge {line}")
@@ -169,7 +182,7 @@ def _carriers(sag):
         f"create skill {first} --description 'A skill. Use it.'",
         *(f"{verb} skill {' '.join(others)}" for verb in ("preview", "save")),
         *("list", "show skill", "history skill", "reminders", "materialize skill skills"),
-        *("publish skill -o skill.octx", "releases skill"),
+        *("publish skill -o skill.octx", "releases skill", "used skill", "uses skill"),
     ):
         sag(f"carrier {line}")
     sag("install skill.octx --no-embed --home colleague", label="install, a carrier")
@@ -204,6 +217,15 @@ def _sources(sag):
         *(f"{verb} {one['extraction_id']}" for verb in ("extraction", "resume")),
     ):
         sag(f"source {line}")
+    sag.write("log.jsonl", '{"role": "user", "content": "Tern is slow."}\n')
+    sag("source conversations log.jsonl")
+    path, reply = sag.source("learned", "Gull")
+    sag.stub.script(reply)
+    sag(f"source learn {path.name}")
+    window = sag(f"source add {sag.source('cancelled', 'Skua')[0].name} --json")["window_id"]
+    with sag.waiting(f"source extract {window}"):
+        (running,) = sag(f"source show {window} --json")["extractions"]
+        sag(f"source cancel {running['extraction_id']}")
     library_object = _links(sag, one["entity_ids"], other["entity_ids"])
     _corrections(sag, one["entity_ids"][0], one["knowledge_ids"][0], library_object)
     sag(f"source delete {windows[0]} --yes")

@@ -78,7 +78,7 @@ def _releases(folder, share):
     old = octx.create_octx(workspace, name="bench", version="1.0.0", output=folder / "old.octx").output
     with next(workspace.glob("knowledge/*/*.md")).open("a") as page:
         page.write("\n\nOne more line.\n")
-    return old, octx.create_octx(workspace, version="1.1.0", output=folder / "new.octx").output
+    return old, octx.create_octx(workspace, version="1.1.0", output=folder / "new.octx", keep_structure=True).output
 
 
 def _stock(home, folder, prose, share):

@@ -64,9 +64,10 @@ class Tour:
         """The routes whose work is the size of the Package."""
         self.call("POST /api/installations", old.read_bytes())
         self.ids["upload_id"] = self.call("POST /api/uploads", new.read_bytes())["upload_id"]
+        self.call("DELETE /api/uploads/{upload_id}")
+        self.ids["upload_id"] = self.call("POST /api/uploads", new.read_bytes())["upload_id"]
         self.call("GET /api/uploads/{upload_id}/plan")
         self.call("POST /api/uploads/{upload_id}/install", {})
-        self.call("DELETE /api/uploads/{upload_id}")
         self.call("GET /api/installations/{asset}/diff", old="1.0.0")
         self.call("GET /api/installations/{asset}/export")
         self.call("POST /api/installations/{asset}/rollback", {})
@@ -84,7 +85,7 @@ class Tour:
         self.call("GET /v1/models")
         self.call("GET /v1/models/{name}")
         self.call("GET /api/studio/status")
-        self.call("POST /api/studio/markdown", [hit["text"]] * 5)
+        self.call("POST /api/studio/markdown", {"text": hit["text"]})
         self.tool("list_installations")
         self.tool("search", query=query)
         self.tool("grep", pattern=query.split()[0])
