@@ -170,7 +170,7 @@ class Tour:
         samples = [{"input": f"Task {number}", "contains": "OK"} for number in range(3)]
         comparison = {"baseline": f"{name}@1", "candidate": name, "samples": samples}
         self.ids["evaluation_id"] = self.call("POST /api/evaluations", comparison)["evaluation_id"]
-        self._interrupt("/api/evaluations/{evaluation_id}", "cancel")
+        self._interrupt("/api/evaluations/{evaluation_id}", "cancel", {"confirm": True})
         self.ids["evaluation_id"] = self.call("POST /api/evaluations", comparison)["evaluation_id"]
         self.call("POST /api/evaluations/{evaluation_id}/run", {"confirm": True})
         self.call("POST /api/adoptions", {"version": name, "adopted": True, "reason": "No worse."})
@@ -192,10 +192,10 @@ class Tour:
     def _prepare(self, ends):
         self.ids["review"] = self.call("POST /api/links", ends | {"confirm": True})["review_id"]
 
-    def _interrupt(self, path, step):
+    def _interrupt(self, path, step, body=None):
         """Take `step` while the model has yet to answer the run of what is at `path`."""
         self.stub.script(lambda _: self.call(f"POST {path}/{step}", {}) and "Too late.")
-        self.api.post(f"{path.format(**self.ids)}/run", json={"confirm": True}).raise_for_status()
+        self.api.post(f"{path.format(**self.ids)}/run", json=body).raise_for_status()
 
 
 def _at(version, **fields):
