@@ -13,7 +13,7 @@ from octx.authoring.selection import Selection
 from octx.format import paths
 from octx.format.catalogue import Code
 from octx.format.report import Findings, warning
-from octx.links import IMAGE_SUFFIXES, FileFinder, find_links
+from octx.links import IMAGE_SUFFIXES, FileFinder, Link
 
 # Hugo, Zola and Docusaurus keep a site's images beside the folder of its pages.
 _IN_STATIC_FOLDER = r"(?:\.\./)+static/"
@@ -57,11 +57,10 @@ def choose_images(links: list[ImageLink], selection: Selection, is_wanted: bool,
     return images
 
 
-def still_shown(path: str, body: bytes, names: Iterable[str]) -> set[str]:
-    """Those of a page's linked images that it shows."""
-    finder, page = FileFinder(names), path.removeprefix(paths.KNOWLEDGE)
-    shown = (finder.find(page, link.target, is_wiki=link.is_wiki) for link in find_links(body))
-    return {name for name in shown if name}
+def shows_image(path: str, links: Iterable[Link], name: str) -> bool:
+    """Whether one of these links, of the page at `path`, leads to the linked image of this name."""
+    finder, page = FileFinder([name]), path.removeprefix(paths.KNOWLEDGE)
+    return any(finder.find(page, link.target, is_wiki=link.is_wiki) for link in links)
 
 
 def _find(shown: ImageLink, finder: FileFinder, site: Reach) -> Image | None:

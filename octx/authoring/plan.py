@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from octx.authoring import attachments, capabilities, conversations
 from octx.authoring.attachments import Attachment
 from octx.authoring.fingerprints import Fingerprint, of_page, plain_crc, short
 from octx.authoring.gathering import Gathered
-from octx.authoring.images import still_shown
+from octx.authoring.images import shows_image
 from octx.authoring.request import Request
 from octx.authoring.state import State
 from octx.authoring.workspace import Workspace, sha256_of
 from octx.background import Task
 from octx.container.loose_files import Content
 from octx.format import paths
+from octx.links import Link, find_links
 
 
 @dataclass(frozen=True)
@@ -115,9 +116,14 @@ def _attachments(
         shown = {(image.page, image.name): image.file for image in source.images if image.page in ids}
         images = [attachments.linked_image(ids[path], name, file) for (path, name), file in shown.items()]
 
+    @cache
+    def links_of(document_id: str) -> list[Link]:
+        return find_links(pages[document_id].body)
+
     def is_shown(image: Attachment) -> bool:
-        page, name = pages[image.entry["document_id"]], image.entry["name"]
-        return not page.is_own or name in still_shown(page.path, page.body, [name])
+        document_id = image.entry["document_id"]
+        page = pages[document_id]
+        return not page.is_own or shows_image(page.path, links_of(document_id), image.entry["name"])
 
     given = []
     if request.attachments:
