@@ -38,6 +38,7 @@ _MODULES = {
         *("OutputExistsError", "ReleaseVersionError"),
         *("PushRefusedError", "ReleaseNotFoundError", "SignatureError", "SourceError", "SourceRefusedError"),
     ],
+    "forking": ["second_process"],
     "format.digests": ["package_digest", "vector_config_fingerprint", "vector_profile_fingerprint"],
     "format.documents": ["Document"],
     "format.ids": ["is_id", "new_id"],

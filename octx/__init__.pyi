@@ -44,6 +44,7 @@ from octx.errors import ReleaseVersionError as ReleaseVersionError
 from octx.errors import SignatureError as SignatureError
 from octx.errors import SourceError as SourceError
 from octx.errors import SourceRefusedError as SourceRefusedError
+from octx.forking import second_process as second_process
 from octx.format.digests import package_digest as package_digest
 from octx.format.digests import vector_config_fingerprint as vector_config_fingerprint
 from octx.format.digests import vector_profile_fingerprint as vector_profile_fingerprint

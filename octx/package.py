@@ -17,7 +17,7 @@ from octx.container.zip_reader import ZipContainer
 from octx.errors import OctxError, OctxOpenError, OctxUsageError, OctxValidationError
 from octx.format import paths
 from octx.format.limits import ArchiveLimits
-from octx.format.report import ValidationIssue, ValidationReport, summarize
+from octx.format.report import Findings, ValidationIssue, ValidationReport, summarize
 from octx.format.strict_json import Record, parse_jsonl
 from octx.payloads import Payloads, Progress, ahead
 
@@ -282,9 +282,9 @@ def sag_refusals(package_or_source: OctxPackage | StrPath) -> tuple[ValidationIs
     from octx.validation.run import validate_payloads
 
     with borrowed(package_or_source) as package:
-        sag = SagLimits(package.limits.max_issues)
+        sag = SagLimits(Findings(package.limits.max_issues))
         validate_payloads(payloads_of(package), rules="sag", sag=sag)
-    return sag.refusals
+    return tuple(sag.refusals.warnings)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from octx.container.base import BLOCK_SIZE, Container, wrapping_folder
 from octx.errors import OctxFormatError, OctxIntegrityError
+from octx.forking import Relay
 from octx.format.catalogue import Code
 from octx.format.limits import ArchiveLimits
 from octx.format.manifest import parse_manifest
@@ -20,17 +21,19 @@ class Payloads:
 
     Attributes:
         tap: If set, each file's blocks pass through it as they are read.
+        progress: If set, it is told how many more bytes were read.
 
     Raises:
         OctxOpenError: The manifest is missing, is not a JSON object, or is past a limit.
     """
 
     def __init__(self, container: Container, limits: ArchiveLimits, progress: Progress | None = None) -> None:
-        self.container, self.limits, self.progress = container, limits, progress
+        self.container, self.limits = container, limits
         self.manifest_bytes = _read_manifest(container, limits)
         self.manifest = parse_manifest(self.manifest_bytes, limits)
         self.tap: Callable[[str, Iterator[bytes]], Iterator[bytes]] | None = None
-        self._total = sum(container.sizes.values())
+        total = sum(container.sizes.values())
+        self.progress = Relay(lambda count: progress(count, total)) if progress else None
         # The running hash after each block of a large file that has matched. With these, a later
         # reading notices a changed block before it hands that block out.
         self._checkpoints: dict[str, list[bytes]] = {}
@@ -58,7 +61,7 @@ class Payloads:
             return whole.getvalue()
         data = b"".join(self._read(path))
         if self.progress:
-            self.progress(len(data), self._total)
+            self.progress(len(data))
         if hashlib.sha256(data).hexdigest() != self.manifest.hashes[path]:
             raise self._mismatch(path)
         return data
@@ -78,7 +81,7 @@ class Payloads:
             if is_large:
                 checkpoints.append(running.digest())
             if self.progress:
-                self.progress(len(block), self._total)
+                self.progress(len(block))
             yield block
         if running.hexdigest() != self.manifest.hashes[path]:
             raise self._mismatch(path)

@@ -10,6 +10,7 @@ import io
 import json
 import re
 import sys
+import tempfile
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -59,7 +60,7 @@ PAGE, ARROW = (next(path for path in ROLES if path.endswith(suffix)) for suffix 
 
 
 def _validate(files):
-    report = run.validate_payloads(Payloads(open_contents(files, LIMITS), LIMITS), sag=SagLimits(10))
+    report = run.validate_payloads(Payloads(open_contents(files, LIMITS), LIMITS), sag=SagLimits(Findings(10)))
     json.dumps(report.to_dict(), allow_nan=False)
     str(report).encode()
 
@@ -75,10 +76,12 @@ def _replacing(path):
 
 
 def archive(data):
-    for mend in (True, False):
-        container = ZipContainer(io.BytesIO(data), "fuzz", LIMITS, mend=mend)
-        for name, size in container.sizes.items():
-            assert len(container.read(name)) == size
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(data)
+        for mend in (True, False):
+            container = ZipContainer(file, "fuzz", LIMITS, mend=mend)
+            for name, size in container.sizes.items():
+                assert len(container.read(name)) == size
 
 
 def _archives():

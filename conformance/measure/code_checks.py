@@ -21,7 +21,7 @@ MODULES = [
     *(f"octx.container{name}" for name in (".base", ".loose_files", ".zip_reader", ".zip_structure")),
     *(f"octx.format.{name}" for name in ("arrow_framing", "arrow_metadata", "documents", "extensions", "frontmatter")),
     *(f"octx.format.{name}" for name in ("manifest", "manifest_rules", "paths", "reserved", "strict_json")),
-    *(f"octx.format.{name}" for name in ("structure", "vector_declarations", "vector_tables")),
+    *(f"octx.format.{name}" for name in ("records", "relations", "structure", "vector_declarations", "vector_tables")),
     *(f"octx.validation.{name}" for name in ("format_layer", "reading", "run", "structure_layer", "vector_layer")),
     "octx.payloads",
 ]
@@ -105,7 +105,7 @@ class _Wiring(ast.NodeTransformer):
             case ast.Raise(exc=error):
                 return error is not None
             case ast.Expr(value=ast.Call(func=ast.Attribute(attr="extend"))):
-                return "_issues(" in (text := ast.unparse(statement)) or "breaches" in text
+                return ".issues(" in (text := ast.unparse(statement)) or "breaches" in text
             case ast.Expr(value=ast.Call(func=ast.Attribute(attr=method))):
                 return method in _REFUSING_METHODS
             case ast.Return() | ast.Expr(value=ast.Yield() | ast.YieldFrom()):

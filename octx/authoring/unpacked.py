@@ -13,7 +13,7 @@ from octx.errors import DerivationRequired, OctxValidationError
 from octx.format.catalogue import Code
 from octx.format.manifest import Manifest
 from octx.format.paths import MANIFEST
-from octx.format.report import summarize
+from octx.format.report import Findings, summarize
 from octx.format.sag_limits import SagLimits
 from octx.package import OctxPackage
 from octx.payloads import Payloads
@@ -30,7 +30,7 @@ def repack_unchanged(request: Request, workspace: Workspace, manifest: Manifest)
     if changes := _requested_changes(request, workspace, manifest) or _file_changes(workspace, manifest.hashes):
         raise _derivation_required(changes)
     files = open_contents({MANIFEST: str(workspace.root / MANIFEST), **workspace.files}, request.limits)
-    payloads, sag = Payloads(files, request.limits, request.progress), SagLimits(request.limits.max_issues)
+    payloads, sag = Payloads(files, request.limits, request.progress), SagLimits(Findings(request.limits.max_issues))
     report = validate_payloads(payloads, rules=request.rules, sag=sag)
     if Code.PACKAGE_DIGEST_MISMATCH in report.issue_codes:
         raise _derivation_required(f"changed {MANIFEST}")
@@ -53,7 +53,7 @@ def repack_unchanged(request: Request, workspace: Workspace, manifest: Manifest)
         report=report,
         status="planned" if request.dry_run else "ready",
         summary=BuildSummary(left_out=dict.fromkeys(sorted(workspace.strays), "no place in a Package")),
-        notes=sag.refusals,
+        notes=tuple(sag.refusals.warnings),
     )
 
 

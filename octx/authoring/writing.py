@@ -25,7 +25,7 @@ from octx.container.loose_files import Content, open_contents
 from octx.errors import OctxValidationError
 from octx.format import paths
 from octx.format.paths import MANIFEST
-from octx.format.report import ValidationIssue, ValidationReport, summarize
+from octx.format.report import Findings, ValidationIssue, ValidationReport, summarize
 from octx.format.sag_limits import SagLimits
 from octx.payloads import Payloads
 from octx.staging import staged_file
@@ -107,11 +107,11 @@ def _write_archive(file: BinaryIO, files: dict[str, Content], request: Request) 
 
 
 def _validate(container: Container, request: Request) -> Verdict:
-    sag = SagLimits(request.limits.max_issues)
+    sag = SagLimits(Findings(request.limits.max_issues))
     report = validate_payloads(Payloads(container, request.limits, request.progress), rules=request.rules, sag=sag)
     if not report.valid:
         raise OctxValidationError(f"the Package would be invalid: {summarize(report.issues)}", report)
-    return Verdict(report, sag.refusals)
+    return Verdict(report, tuple(sag.refusals.warnings))
 
 
 def _changes_to_workspace(build: Build) -> tuple[dict[str, Content], list[str]]:

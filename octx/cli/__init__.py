@@ -4,11 +4,13 @@ import gc
 import io
 import os
 import sys
+from contextlib import nullcontext
 
 from octx.cli import commands
 from octx.cli.arguments import parse
 from octx.cli.console import Console
 from octx.errors import PACKAGE_FAULTS, OctxError
+from octx.forking import second_process
 
 
 def run(arguments: list[str]) -> int:
@@ -50,6 +52,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr) if os.name == "nt" else ():
         if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
             stream.reconfigure(encoding="utf-8")
-    status = run(sys.argv[1:])
+    with nullcontext() if os.environ.get("OCTX_ONE_PROCESS") else second_process():
+        status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from _thread import allocate_lock
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -44,6 +45,9 @@ class ZipContainer(Container):
         with self._lock:
             if self._file.closed:
                 raise OSError("the Package is closed")
+            if sys.platform != "win32":
+                # A forked helper shares the file's position, so it must play no part.
+                return os.pread(self._file.fileno(), count, offset)
             self._file.seek(offset)
             return self._file.read(count)
 

@@ -18,19 +18,18 @@ _MAX_ARROW_VALUES = 100_000_000
 
 
 class SagLimits:
-    """Watches a Package go by during validation, so that no file is read twice."""
+    """Watches a Package go by during validation, so that no file is read twice.
 
-    def __init__(self, limit: int) -> None:
-        self._found = Findings(limit)
+    Attributes:
+        refusals: Gets a warning for each reason, with how to avoid it.
+    """
+
+    def __init__(self, refusals: Findings) -> None:
+        self.refusals = refusals
         self._entities: dict[str, int] = {}
 
-    @property
-    def refusals(self) -> tuple[ValidationIssue, ...]:
-        """Each reason, with how to avoid it."""
-        return tuple(self._found.warnings)
-
     def _refuse(self, message: str, path: str | None = None, line: int | None = None, record_id: Any = None) -> None:
-        self._found.extend([warning(Code.SAG_WOULD_REFUSE, message, path, line, record_id)])
+        self.refusals.extend([warning(Code.SAG_WOULD_REFUSE, message, path, line, record_id)])
 
     def files(self, sizes: Mapping[str, int], archive_size: int) -> None:
         """See the size of each file, the manifest included, and of the archive."""

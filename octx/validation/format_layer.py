@@ -1,20 +1,16 @@
 """The format layer: unlisted files, documents, extensions."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from octx.errors import OctxError
 from octx.format import documents, extensions, paths
 from octx.format.catalogue import Code
 from octx.format.report import Findings, warning
+from octx.format.sag_limits import SagLimits
 from octx.format.strict_json import parse_jsonl
 from octx.payloads import Payloads
 from octx.validation.reading import check_file
-
-if TYPE_CHECKING:
-    from octx.format.sag_limits import SagLimits
 
 
 def check_unlisted(payloads: Payloads, found: Findings) -> None:
@@ -27,38 +23,64 @@ def check_unlisted(payloads: Payloads, found: Findings) -> None:
         found.extend([warning(Code.FILE_UNLISTED, message, path)])
 
 
-def check_markdown(
-    payloads: Payloads, listed: Collection[str], found: Findings, sag: SagLimits | None
-) -> tuple[dict[str, str], bool]:
-    """Check the documents and reserved files.
+class PageScan(NamedTuple):
+    """What some of the Markdown files gave. It can come from another process.
 
-    Returns:
-        The path of each document ID, and whether every document gave one.
+    Attributes:
+        ids: The ID of each Concept Document, or None if it has no valid one.
+        refusals: What the SAG application would refuse.
     """
-    owners: dict[str, str] = {}
-    asset_id, limits, concepts = payloads.manifest.text("asset", "id"), payloads.limits, 0
-    for path in filter(paths.is_markdown, listed):
+
+    ids: dict[str, str | None]
+    found: Findings
+    refusals: Findings
+
+
+def scan_pages(payloads: Payloads, limit: int, listed: Sequence[str]) -> PageScan:
+    """Check documents and reserved files, each by itself. It changes no argument."""
+    ids: dict[str, str | None] = {}
+    found, sag = Findings(limit), SagLimits(Findings(limit))
+    for path in listed:
         is_concept = not paths.is_reserved(path)
         if is_concept:
-            concepts += 1
+            ids[path] = None
         try:
             raw = payloads.read(path, "document_size")
             if not is_concept:
                 from octx.format.reserved import check_reserved
 
-                check_reserved(raw, path, limits)
+                check_reserved(raw, path, payloads.limits)
                 continue
-            metadata, _ = documents.read_metadata(raw, path, limits)
+            metadata, _ = documents.read_metadata(raw, path, payloads.limits)
         except OctxError as error:
             found.caught(error, path)
             continue
-        if sag:
-            sag.document(path, metadata)
-        if identity := documents.check_metadata(metadata, path, found):
+        sag.document(path, metadata)
+        ids[path] = documents.check_metadata(metadata, path, found)
+    return PageScan(ids, found, sag.refusals)
+
+
+def check_pages(
+    payloads: Payloads, scans: Iterable[PageScan], found: Findings, refusals: Findings | None
+) -> tuple[dict[str, str], bool]:
+    """Put the scans together, and apply the rules that span documents.
+
+    Returns:
+        The path of each document ID, and whether every document gave one.
+    """
+    owners: dict[str, str] = {}
+    asset_id, concepts = payloads.manifest.text("asset", "id"), 0
+    for scan in scans:
+        found.merge(scan.found)
+        if refusals:
+            refusals.merge(scan.refusals)
+        concepts += len(scan.ids)
+        for path, identity in scan.ids.items():
+            if not identity:
+                continue
             if identity in owners or identity == asset_id:
-                found.error(
-                    Code.ID_DUPLICATE, f"{owners.get(identity, 'the Asset')} has this ID too", path, 1, identity
-                )
+                message = f"{owners.get(identity, 'the Asset')} has this ID too"
+                found.error(Code.ID_DUPLICATE, message, path, 1, identity)
             owners.setdefault(identity, path)
     if not concepts:
         found.error(Code.CONCEPT_REQUIRED, "the Package has no Concept Document")

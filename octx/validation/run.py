@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from octx.errors import OctxError
+from octx.forking import SharedJobs
 from octx.format import paths
 from octx.format.catalogue import Code
 from octx.format.extensions import ATTACHMENT_INDEX
+from octx.format.limits import MIB
 from octx.format.manifest import KNOWN_CAPABILITIES
 from octx.format.manifest_rules import check_manifest
 from octx.format.paths import STRUCTURED, VECTORS
@@ -23,6 +26,10 @@ if TYPE_CHECKING:
     from octx.format.structure import Structure
     from octx.payloads import Payloads
     from octx.validation.vector_layer import VectorScan
+
+# Below these, a second process costs more than it saves.
+_MANY_PAGES = 300
+_LARGE_CHUNKS = 2 * MIB
 
 
 def requested_rules(rules: str | None) -> str | None:
@@ -75,28 +82,48 @@ class _Run:
         self.known = [name for name, version in KNOWN_CAPABILITIES.items() if self.versions.get(name) == version]
 
     def check(self) -> None:
-        payloads = self.payloads
-        listed = check_manifest(payloads.manifest, self.format, self.layers)
-        format_layer.check_unlisted(payloads, self.format)
-        with ExitStack() as threads:
-            if VECTORS in self.known:
-                from octx.background import Task
-
-                scanning = threads.enter_context(Task(self._scan_vectors))
-            documents, all_read = format_layer.check_markdown(payloads, listed, self.format, self.sag)
-            format_layer.check_attachments(payloads, documents if all_read else None, self.format)
-            format_layer.check_hashes(payloads, [path for path in listed if self._is_opaque(path)], self.format)
-            structure = self._check_structure(documents, all_read) if STRUCTURED in self.known else None
-            if VECTORS in self.known:
-                scan = scanning.result()
-                scan.finish(structure, self.sag)
-                self.format.merge(scan.integrity)
-                self.layers[VECTORS].merge(scan.found)
-        if structure:
+        listed = check_manifest(self.payloads.manifest, self.format, self.layers)
+        format_layer.check_unlisted(self.payloads, self.format)
+        if structure := self._check_files(listed):
             self._apply_own_rule(structure)
         self._check_dependencies()
         if self.sag:
-            self.sag.files(payloads.container.sizes, payloads.container.archive_size)
+            self.sag.files(self.payloads.container.sizes, self.payloads.container.archive_size)
+        if self.payloads.progress:
+            self.payloads.progress(0)  # passes on the last of what a helper read
+
+    def _check_files(self, listed: list[str]) -> Structure | None:
+        """Read the pages, the structure and the vectors side by side, then compare them."""
+        payloads, refusals = self.payloads, self.sag.refusals if self.sag else None
+        jobs, structure_scan, structure, integrity = SharedJobs(), None, None, Findings(self.limit)
+        if STRUCTURED in self.known:
+            from octx.validation.structure_layer import StructureScan
+
+            structure_scan = StructureScan(payloads, self.limit, refusals, jobs)
+        pages = list(filter(paths.is_markdown, listed))
+        page_scans = jobs.add_shares(partial(format_layer.scan_pages, payloads, self.limit), pages)
+        chunks_size = payloads.container.sizes.get(paths.STRUCTURE_FILES["chunk"], 0)
+
+        with jobs.running(is_large=len(pages) > _MANY_PAGES or chunks_size > _LARGE_CHUNKS), ExitStack() as threads:
+            if VECTORS in self.known:
+                from octx.background import Task
+
+                vector_task = threads.enter_context(Task(self._scan_vectors))
+            if structure_scan:
+                structure, advice = structure_scan.read(self.layers[STRUCTURED], integrity)
+            documents, all_read = format_layer.check_pages(payloads, page_scans, self.format, refusals)
+            format_layer.check_attachments(payloads, documents if all_read else None, self.format)
+            format_layer.check_hashes(payloads, [path for path in listed if self._is_opaque(path)], self.format)
+            self.format.merge(integrity)
+            if structure:
+                structure.check(documents, all_read, payloads.manifest.text("asset", "id"), self.layers[STRUCTURED])
+                self.layers[STRUCTURED].extend(advice if all_read else ())
+            if VECTORS in self.known:
+                vector_scan = vector_task.result()
+                vector_scan.finish(structure, self.sag)
+                self.format.merge(vector_scan.integrity)
+                self.layers[VECTORS].merge(vector_scan.found)
+        return structure
 
     def _is_opaque(self, path: str) -> bool:
         return not (paths.is_markdown(path) or path == ATTACHMENT_INDEX or paths.CAPABILITY_OF.get(path) in self.known)
@@ -108,16 +135,6 @@ class _Run:
         scan = VectorScan(self.payloads, self.limit)
         scan.read_files()
         return scan
-
-    def _check_structure(self, documents: dict[str, str], all_read: bool) -> Structure:
-        from octx.format.structure import Structure
-        from octx.validation.structure_layer import check_structure
-
-        structure = Structure(documents, self.payloads.manifest.text("asset", "id"))
-        if not all_read:
-            structure.incomplete.add("document")
-        check_structure(self.payloads, structure, self.layers[STRUCTURED], self.format, self.sag)
-        return structure
 
     def _apply_own_rule(self, structure: Structure) -> None:
         other = SAG if self.rules is CORE else CORE

@@ -2,54 +2,97 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Generic, TypeVar
 
 from octx.errors import OctxError
+from octx.forking import SharedJobs
 from octx.format import schemas
-from octx.format.advice import Advice
+from octx.format.advice import Habits, advise
 from octx.format.catalogue import Code
 from octx.format.ids import is_id
 from octx.format.paths import STRUCTURE_FILES
-from octx.format.report import Findings
+from octx.format.records import Records
+from octx.format.relations import Relations
+from octx.format.report import Findings, ValidationIssue
 from octx.format.sag_limits import SagLimits
 from octx.format.strict_json import Batch, parse_jsonl
 from octx.format.structure import Structure
 from octx.payloads import Payloads
 from octx.validation.reading import check_file
 
+Part = TypeVar("Part", Records, Relations)
 
-def check_structure(
-    payloads: Payloads, structure: Structure, found: Findings, integrity: Findings, sag: SagLimits | None
-) -> None:
-    """Read every record into `structure`, and apply the rules that both rule sets share."""
-    advice = Advice()
 
-    def check(kind: str, blocks: Iterator[bytes], found: Findings) -> bool:
+class _Scan(Generic[Part]):
+    """What one file gave. It shares nothing that changes, so it can come from another process.
+
+    Attributes:
+        found: The issues of this layer.
+        integrity: A missing or damaged file, which counts against the format layer.
+        refusals: What the SAG application would refuse, if that was asked for.
+    """
+
+    def __init__(self, part: Part, limit: int) -> None:
+        self.part: Part = part
+        self.habits = Habits(part.kind)
+        self.found, self.integrity = Findings(limit), Findings(limit)
+        self.refusals = Findings(limit)
+
+
+class StructureScan:
+    """Reads the five files. The chunks are the largest and name no other record, so they are a job to share."""
+
+    def __init__(self, payloads: Payloads, limit: int, refusals: Findings | None, jobs: SharedJobs) -> None:
+        self._payloads, self._limit, self._refusals = payloads, limit, refusals
+        self._chunks = jobs.add(partial(self._scan, Records("chunk")))
+
+    def read(self, found: Findings, integrity: Findings) -> tuple[Structure, list[ValidationIssue]]:
+        """Apply the rules within each file. Returns what the files hold, and the advice on it."""
+        events, entities = self._scan(Records("event")), self._scan(Records("entity"))
+        event_entities = self._scan(Relations(events.part, entities.part))
+        chunks = self._chunks()
+        chunk_events = self._scan(Relations(chunks.part, events.part))
+
+        habits = {}
+        for scan in (chunks, events, entities, chunk_events, event_entities):
+            found.merge(scan.found)
+            integrity.merge(scan.integrity)
+            habits[scan.part.kind] = scan.habits
+            if self._refusals:
+                self._refusals.merge(scan.refusals)
+        structure = Structure(chunks.part, events.part, entities.part, chunk_events.part, event_entities.part)
+        return structure, list(advise(structure, habits)) if structure.is_whole else []
+
+    def _scan(self, part: Part) -> _Scan[Part]:
+        scan = _Scan(part, self._limit)
+        if part.path not in self._payloads.manifest.hashes:
+            scan.found.error(Code.CAPABILITY_FILE_REQUIRED, "sag-structured needs this file", part.path)
+            part.forget()
+        elif not check_file(self._payloads, part.path, partial(self._check, scan), scan.found, scan.integrity):
+            part.forget()
+        part.finish(scan.found)
+        return scan
+
+    def _check(self, scan: _Scan[Part], blocks: Iterator[bytes], found: Findings) -> bool:
+        """Returns whether the file was read to its end."""
+        part, sag = scan.part, SagLimits(scan.refusals)
+
         def bad_line(error: OctxError) -> None:
-            structure.incomplete.add(kind)
+            part.is_whole = False
             found.caught(error)
 
-        is_valid = schemas.validator(kind).is_valid
-        for batch in parse_jsonl(blocks, STRUCTURE_FILES[kind], payloads.limits, bad_line):
+        is_valid = schemas.validator(part.kind).is_valid
+        for batch in parse_jsonl(blocks, part.path, self._payloads.limits, bad_line):
             if not all(map(is_valid, batch[0])):
-                structure.incomplete.add(kind)
-                batch = _without_misshapen(kind, batch, found)
-            structure.add(kind, *batch, found)
-            advice.add(kind, *batch)
-            if sag:
-                sag.records(kind, *batch)
+                part.is_whole = False
+                batch = _without_misshapen(part.kind, batch, found)
+            part.add(*batch, found)
+            scan.habits.add(*batch)
+            if self._refusals:
+                sag.records(part.kind, *batch)
             if found.overflowed:
                 return False
         return True
-
-    for kind, path in STRUCTURE_FILES.items():
-        if path not in payloads.manifest.hashes:
-            found.error(Code.CAPABILITY_FILE_REQUIRED, "sag-structured needs this file", path)
-            structure.forget(kind)
-        elif not check_file(payloads, path, partial(check, kind), found, integrity):
-            structure.forget(kind)
-    structure.finish(found)
-    if not structure.incomplete:
-        found.extend(advice.warnings())
 
 
 def _without_misshapen(kind: str, batch: Batch, found: Findings) -> Batch:

@@ -49,7 +49,7 @@ class VectorScan:
         for declared, rows in self._rows.items():
             if sag:
                 sag.vectors(declared.path, len(rows) * declared.dimensions)
-            if structure and not structure.incomplete - {"document"}:
+            if structure and structure.is_whole:
                 check_coverage(rows, structure.vector_ids(declared.kind), declared, self.found)
 
     def _declared_files(self) -> list[VectorFile]:

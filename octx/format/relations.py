@@ -1,0 +1,93 @@
+"""The rules within one file of relations. Each end of a relation is kept as the line of the record that it names."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, repeat
+from operator import eq, itemgetter
+
+from octx.format.catalogue import Code
+from octx.format.paths import STRUCTURE_FILES
+from octx.format.records import Records
+from octx.format.report import Findings
+from octx.format.strict_json import Record
+
+# Stands for an end that names no record. Lines count from 1.
+_NOWHERE = 0
+_MISSING = {
+    ("chunk-event", "chunk"): Code.CHUNK_EVENT_CHUNK_MISSING,
+    ("chunk-event", "event"): Code.CHUNK_EVENT_EVENT_MISSING,
+    ("event-entity", "event"): Code.EVENT_ENTITY_EVENT_MISSING,
+    ("event-entity", "entity"): Code.EVENT_ENTITY_ENTITY_MISSING,
+}
+
+
+class Relations:
+    """The relations from one kind of record to another, in eight bytes each.
+
+    Attributes:
+        is_whole: Whether every relation could be read.
+    """
+
+    def __init__(self, left: Records, right: Records) -> None:
+        self.kind = f"{left.kind}-{right.kind}"
+        self.path = STRUCTURE_FILES[self.kind]
+        self.is_whole = True
+        self._ends = {left: array("I"), right: array("I")}
+        self._lines: list[Sequence[int]] = []
+
+    def add(self, records: list[Record], lines: Sequence[int], found: Findings) -> None:
+        """Take a batch of relations that have passed their schema."""
+        self._lines.append(lines)
+        for end, kept in self._ends.items():
+            field = f"{end.kind}_id"
+            targets = list(map(end.lines.get, map(itemgetter(field), records), repeat(_NOWHERE)))
+            kept.fromlist(targets)
+            if not all(targets) and end.is_whole:
+                for record, target, line in zip(records, targets, lines, strict=True):
+                    if not target:
+                        message = f"no {end.kind} has the ID {record[field]}"
+                        found.error(_MISSING[self.kind, end.kind], message, self.path, line)
+
+    def finish(self, found: Findings) -> None:
+        """Apply the rule that needs the whole file."""
+        # Producers write relations nearly in order, so sorting is quicker than a set, and half its size.
+        keys = [left << 32 | right for left, right in self.pairs()]
+        keys.sort()
+        if any(map(eq, keys, islice(keys, 1, None))):
+            self._report_repeats(found)
+
+    def _report_repeats(self, found: Findings) -> None:
+        seen = set()
+        for pair, line in zip(self.pairs(), chain.from_iterable(self._lines), strict=True):
+            # A pair with an end that names no record has been reported already.
+            if pair in seen and all(pair):
+                found.error(Code.SAG_RELATION_DUPLICATE_PAIR, "an earlier line has the same pair", self.path, line)
+            if found.overflowed:
+                return
+            seen.add(pair)
+
+    def forget(self) -> None:
+        """Drop the relations of a file that could not be read to its end."""
+        self.is_whole = False
+        self._ends = {end: array("I") for end in self._ends}
+        self._lines.clear()
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """The two ends of each relation. One that names no record is 0."""
+        lefts, rights = self._ends.values()
+        return zip(lefts, rights, strict=True)
+
+    def unrelated(self, end: Records) -> Iterator[str]:
+        """The IDs of the records at one end that no relation names."""
+        named = set(self._ends[end])
+        named.discard(_NOWHERE)
+        if len(named) < len(end.lines) and self.is_whole and end.is_whole:
+            yield from (identity for identity, line in end.lines.items() if line not in named)
+
+    def shared(self, end: Records) -> Iterator[str]:
+        """The IDs of the records at one end that are related to several at the other."""
+        if len(set(self._ends[end])) < len(self._ends[end]):
+            side = list(self._ends).index(end)
+            partners = Counter(pair[side] for pair in set(filter(all, self.pairs())))
+            yield from (identity for identity, line in end.lines.items() if partners[line] > 1)
