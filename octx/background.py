@@ -4,14 +4,16 @@
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 _AHEAD = 4
-_BATCH_BYTES = 2**22
+_AT_ONCE = 3
 
 
 class Task(Generic[T]):
@@ -70,15 +72,12 @@ def read_ahead(blocks: Iterable[bytes]) -> Iterator[bytes]:
         room.release()
 
 
-def in_pairs(work: Callable[[bytes], T], blocks: Iterable[bytes]) -> Iterator[tuple[bytes, T]]:
-    """Yield each block with what `work` makes of it. Two threads share the work, a few megabytes at a time."""
-    batch: list[bytes] = []
-    size = 0
-    for block in blocks:
-        batch.append(block)
-        if (size := size + len(block)) >= _BATCH_BYTES:
-            with Task[list[T]](partial(list, map(work, batch[: len(batch) // 2]))) as first_half:
-                second_half = list(map(work, batch[len(batch) // 2 :]))
-            yield from zip(batch, first_half.result() + second_half, strict=True)
-            batch, size = [], 0
-    yield from zip(batch, map(work, batch), strict=True)
+def in_order(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Yield what `work` makes of each item. Threads work on the next few meanwhile, so each should be a megabyte."""
+    running: deque[Task[R]] = deque()
+    for item in items:
+        running.append(Task(partial(work, item)))
+        if len(running) >= _AT_ONCE:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

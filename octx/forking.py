@@ -21,12 +21,15 @@ _is_allowed = ContextVar("is_allowed", default=False)
 _LEAST_SHARE = 64
 # A job is named by one byte, and there may be a few besides the shares.
 _MOST_SHARES = 250
+# For fewer pages, a second process costs more than it saves.
+MANY_PAGES = 300
+_WAIT_MILLISECONDS = 100
 _SIGKILL = 9
 
 
 @contextmanager
 def second_process() -> Iterator[None]:
-    """Let the calls that this thread makes in the block fork one helper at a time, for a large Package.
+    """Let the calls that this thread makes in the block fork helpers, at most two at a time, for a large Package.
 
     It has an effect only on Linux, with two cores or more. Do not use it while other threads of yours are at work:
     a fork inherits the locks that they hold.
@@ -42,9 +45,13 @@ class SharedJobs:
     """Jobs that either of two processes may do, so whatever a job changes in memory may be lost.
 
     Without a helper, each job is done when its result is asked for. Ask for a result only once.
+
+    Args:
+        while_waiting: Called now and then while we wait for the helper.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, while_waiting: Callable[[], None] = lambda: None) -> None:
+        self._while_waiting = while_waiting
         self._jobs: list[Callable[[], Any]] = []
         self._results: dict[int, Any] | None = None
         self._helper = 0
@@ -120,7 +127,12 @@ class SharedJobs:
 
     def _receive(self) -> dict[int, Any]:
         import pickle
+        import select
 
+        poll = select.poll()
+        poll.register(self._answer)
+        while not poll.poll(_WAIT_MILLISECONDS):
+            self._while_waiting()
         try:
             outcome: dict[int, Any] | BaseException = pickle.load(self._answer)
         except (EOFError, pickle.UnpicklingError):
@@ -136,6 +148,34 @@ class SharedJobs:
             os.waitpid(self._helper, 0)
 
 
+@contextmanager
+def beside(job: Callable[[], R], while_waiting: Callable[[], None]) -> Iterator[Callable[[], R]]:
+    """Do a job during the block, in a helper if that is allowed, else in a thread. Yields what gives its result."""
+    if _is_allowed.get():
+        jobs = SharedJobs(while_waiting)
+        result = jobs.add(job)
+        with jobs.running(is_large=True):
+            yield result
+    else:
+        from octx.background import Task
+
+        with Task(job) as task:
+            yield task.result
+
+
+def is_worth_a_helper(pages: int) -> bool:
+    """Whether `in_shares` would use a second process for so many pages."""
+    return pages > MANY_PAGES and _is_allowed.get()
+
+
+def in_shares(work: Callable[[Sequence[T]], R], pages: Sequence[T]) -> list[R]:
+    """What `work` gives for each share of `pages`, in order. As with `SharedJobs`, it may run in a helper."""
+    jobs = SharedJobs()
+    results = jobs.add_shares(work, pages)
+    with jobs.running(is_large=len(pages) > MANY_PAGES):
+        return list(results)
+
+
 class Relay:
     """Passes counts on to `report`, but only in this process. A helper's counts come with the next of our own."""
 
@@ -143,15 +183,16 @@ class Relay:
         import mmap
 
         self._report, self._process, self._lock = report, os.getpid(), allocate_lock()
-        self._helpers_total = memoryview(mmap.mmap(-1, 8)).cast("Q")
+        # Each helper adds to a total of its own, which its process ID picks.
+        self._totals = memoryview(mmap.mmap(-1, 512)).cast("Q")
         self._passed_on = 0
 
     def __call__(self, count: int) -> None:
         if os.getpid() != self._process:
-            self._helpers_total[0] += count
+            self._totals[os.getpid() % len(self._totals)] += count
             return
         with self._lock:
-            news = self._helpers_total[0] - self._passed_on
+            news = sum(self._totals) - self._passed_on
             self._passed_on += news
         if count + news:
             self._report(count + news)

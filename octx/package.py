@@ -211,15 +211,19 @@ def open_unvalidated(
         raise
 
 
+def is_validated(package: OctxPackage, rules: str | None) -> bool:
+    """Whether the Package has a report under these rules, or under any if none are named."""
+    return package.report is not None and (not rules or rules == package.report.rules)
+
+
 def require_valid(package: OctxPackage, rules: str | None = None, *, format_only: bool = False) -> ValidationReport:
     """Validate the Package unless that has been done under the same rules.
 
     Raises:
         OctxValidationError: A layer is invalid; with `format_only`, the format layer.
     """
-    report = package.report
-    if not report or (rules and rules != report.rules):
-        report = _validate(package, rules=rules)
+    report = package.report if is_validated(package, rules) else None
+    report = report or _validate(package, rules=rules)
     if not (report.format.valid if format_only else report.valid):
         message = f"{package.source.name} is invalid: {summarize(report.issues)}"
         raise OctxValidationError(message, report, path=str(package.source))

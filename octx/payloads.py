@@ -56,8 +56,9 @@ class Payloads:
         if self.size(path) > getattr(self.limits, f"max_{limit}"):
             raise self.limits.exceeded(limit, path)
         if self.container.sizes[path] > BLOCK_SIZE:
-            whole = io.BytesIO()
-            whole.writelines(ahead(self.scan(path), self.size(path)))
+            # One thread reads or inflates, a second hashes, and this one gathers.
+            whole, size = io.BytesIO(), self.size(path)
+            whole.writelines(ahead(self._hashed(path, ahead(self._read(path), size)), size))
             return whole.getvalue()
         data = b"".join(self._read(path))
         if self.progress:
@@ -74,9 +75,12 @@ class Payloads:
             OctxIntegrityError: It is missing or has another hash.
             OctxOpenError: Its entry is damaged.
         """
+        return self._hashed(path, self._read(path))
+
+    def _hashed(self, path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
         is_large = self.size(path) > BLOCK_SIZE
         running, checkpoints = hashlib.sha256(), []
-        for block in self._read(path):
+        for block in blocks:
             running.update(block)
             if is_large:
                 checkpoints.append(running.digest())
@@ -103,11 +107,11 @@ class Payloads:
 
     def _read(self, path: str) -> Iterator[bytes]:
         blocks = self.container.blocks(path)
-        return self.tap(path, blocks) if self.tap else blocks
+        yield from self.tap(path, blocks) if self.tap else blocks
 
     def _checked_blocks(self, path: str) -> Iterator[bytes]:
         running, checkpoints = hashlib.sha256(), iter(self._checkpoints[path])
-        for block in self.container.blocks(path):
+        for block in ahead(self.container.blocks(path), self.size(path)):
             running.update(block)
             if running.digest() != next(checkpoints, None):
                 raise self._mismatch(path)

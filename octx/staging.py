@@ -55,7 +55,7 @@ def staged_file(target: Path, *, beside: Path | None = None) -> Iterator[BinaryI
     stage = _stage_beside(beside or target)
     with parents_of(stage):
         try:
-            with open(stage, "x+b") as file:
+            with open(stage, "x+b", buffering=2**18) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 import yaml
 
+from octx.authoring.fingerprints import Fingerprint, of_page
 from octx.authoring.pages import Page, check_text, complete_page
 from octx.errors import OctxError, OctxFormatError
 from octx.format import frontmatter, paths
@@ -14,57 +15,52 @@ from octx.format.limits import ArchiveLimits
 from octx.format.paths import KNOWLEDGE
 from octx.format.report import Findings
 
+# Given a name, a path, the bytes and their fingerprint, the page that the last Release made of them, if it is at hand.
+Earlier = Callable[[str, str, bytes, Fingerprint], Page | None]
 
-def convert_pages(
-    files: Mapping[str, bytes],
+
+def convert_page(
+    name: str,
+    raw: bytes,
+    sha256: str | None,
     limits: ArchiveLimits,
-    found: Findings,
     *,
-    keeps_draft: Callable[[str], bool] = lambda _: True,
-    earlier: Callable[[str, str, bytes], Page | None] = lambda *_: None,
+    earlier: Earlier = lambda *_: None,
     salvage: bool = False,
-) -> tuple[list[Page], list[Page]]:
-    """Give each source file a path and its missing keys. What cannot be packed goes to `found`.
+) -> Page:
+    """Give a source file a path and its missing keys. `settle_paths` has the last word on the path.
 
     Args:
-        earlier: Given a name, a path and the bytes, the page that the last Release made of them, if it is at hand.
+        sha256: That of `raw`, if it is at hand.
         salvage: As for `complete_page`.
 
-    Returns:
-        The pages, and the drafts that were left out.
+    Raises:
+        OctxError: It cannot be packed.
     """
-    pages, drafts = [], []
+    path, mark = _natural_path(name), of_page(raw, sha256)
+    if paths.is_reserved(path) and _stays_reserved(raw, name, path, limits):
+        page = Page(name, path, raw)
+    else:
+        page = earlier(name, path, raw, mark) or complete_page(name, path, raw, limits, convert=True, salvage=salvage)
+    page.mark = mark
+    return page
+
+
+def complete_in_place(path: str, raw: bytes, sha256: str | None, limits: ArchiveLimits) -> Page:
+    """Add the missing keys to a workspace's own page, which is not renamed or converted. Otherwise as above."""
+    page = Page(path, path, raw) if paths.is_reserved(path) else complete_page(path, path, raw, limits, convert=False)
+    page.is_own, page.mark = True, of_page(raw, sha256)
+    return page
+
+
+def make_pages(files: Mapping[str, bytes], make: Callable[[str, bytes, None], Page], found: Findings) -> list[Page]:
+    """Make a page of each of these texts, in the order of their names. What cannot be packed goes to `found`."""
+    pages = []
     for name, raw in sorted(files.items()):
         try:
-            path = _natural_path(name)
-            if paths.is_reserved(path) and _stays_reserved(raw, name, path, limits):
-                page = Page(name, path, raw)
-            else:
-                page = earlier(name, path, raw) or complete_page(name, path, raw, limits, convert=True, salvage=salvage)
+            pages.append(make(name, raw, None))
         except OctxError as error:
             found.caught(error, name)
-            continue
-        if page.is_draft and not keeps_draft(name):
-            drafts.append(page)
-        else:
-            pages.append(page)
-    _settle_paths(pages)
-    return pages, drafts
-
-
-def complete_in_place(files: Mapping[str, bytes], limits: ArchiveLimits, found: Findings) -> list[Page]:
-    """Add the missing keys to a workspace's own pages. Nothing is skipped, renamed or converted."""
-    pages = []
-    for path, raw in sorted(files.items()):
-        try:
-            page = Page(path, path, raw)
-            if not paths.is_reserved(path):
-                page = complete_page(path, path, raw, limits, convert=False)
-        except OctxError as error:
-            found.caught(error, path)
-            continue
-        page.is_own = True
-        pages.append(page)
     return pages
 
 
@@ -97,7 +93,7 @@ def _stays_reserved(raw: bytes, name: str, path: str, limits: ArchiveLimits) -> 
     return all(re.match(rf"\s*$|#{{1,6}} |{LINK_BULLET}", line) for line in lines)
 
 
-def _settle_paths(pages: list[Page]) -> None:
+def settle_paths(pages: list[Page]) -> None:
     """Give a free path to each page whose natural one is reserved or taken, and note every renaming."""
     taken = paths.folders_of(page.path for page in pages)
     displaced = []
@@ -110,9 +106,9 @@ def _settle_paths(pages: list[Page]) -> None:
         stem = page.path.removesuffix(".md")
         if not page.head:
             # A second reserved file for one folder, such as index.mdx beside index.md, needs an ID.
-            pages[pages.index(page)] = page = complete_page(
-                page.name, page.path, page.raw, ArchiveLimits(), convert=True
-            )
+            completed = complete_page(page.name, page.path, page.raw, ArchiveLimits(), convert=True)
+            completed.mark = page.mark
+            pages[pages.index(page)] = page = completed
         names = (f"{stem}.page{f'-{number}' if number > 1 else ''}.md" for number in itertools.count(1))
         page.path = next(path for path in names if path not in taken)
         taken.add(page.path)

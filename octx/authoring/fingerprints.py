@@ -59,16 +59,12 @@ def text_hash(raw: bytes) -> str:
     return short(hashlib.sha256(normalized(raw)).hexdigest())
 
 
-def plain_crc(raw: bytes) -> str:
-    """The `plain` field for a page."""
-    return f"{zlib.crc32(raw):x}"
-
-
-def of_page(sha256: str, raw: bytes, hashed_text: str) -> Fingerprint:
-    """The fingerprint of a page that was packed with that SHA-256."""
+def of_page(raw: bytes, sha256: str | None = None) -> Fingerprint:
+    """The fingerprint of an author's bytes, but for `packed`. Their SHA-256, if it is at hand, spares hashing them."""
     text = normalized(raw)
-    samples = b"".join(_samples(text, len(text), 0))
-    return Fingerprint(short(sha256), hashed_text, str(len(text)), b2a_base64(samples, newline=False).decode())
+    hashed = short(sha256) if sha256 and text is raw else text_hash(text)
+    samples = b2a_base64(b"".join(_samples(text, len(text), 0)), newline=False).decode()
+    return Fingerprint("", hashed, str(len(text)), samples, f"{zlib.crc32(raw):x}")
 
 
 def body_hash(body: bytes) -> str:
@@ -79,7 +75,8 @@ def body_hash(body: bytes) -> str:
 def of_body(sha256: str, body: bytes) -> Fingerprint:
     """The fingerprint of a packed page whose author's text is not at hand. Packing changed its frontmatter."""
     body = body.lstrip(b"\r\n")
-    return of_page(sha256, body, body_hash(body))
+    mark = of_page(body)
+    return mark._replace(packed=short(sha256), text=BODY_ONLY + mark.text, plain="")
 
 
 def _samples(text: bytes, size: int, shift: int) -> list[bytes]:

@@ -1,11 +1,12 @@
 """Gather the pages of the next Release: the source's, the workspace's own, and those of conversations."""
 
+from functools import partial
 from typing import NamedTuple
 
 from octx.authoring import conversations
-from octx.authoring.conversion import complete_in_place
-from octx.authoring.fingerprints import text_hash
+from octx.authoring.conversion import complete_in_place, make_pages
 from octx.authoring.hand_edits import HandEdits, find_hand_edits, report_hand_edits
+from octx.authoring.loading import load_pages
 from octx.authoring.pages import Page
 from octx.authoring.request import Request
 from octx.authoring.source import Source
@@ -64,15 +65,18 @@ def gather_pages(
         own = edits.edited.keys() | (stored.keys() & workspace.files.keys())
     else:
         followed, own = [], set(filter(paths.is_markdown, workspace.files))
-    files = conversations.absent_pages(workspace, state, stored) | {path: workspace.page(path) for path in own}
+    absent = conversations.absent_pages(workspace, state, stored)
     _check_apart(
-        {page.path for page in followed} | (own - stored.keys()), (stored.keys() & files.keys()) | given.keys()
+        {page.path for page in followed} | (own - stored.keys()), (stored.keys() & (own | absent.keys())) | given.keys()
     )
-    files |= {path: generated[path] for path in given}
+    rendered = {path: raw for path, raw in absent.items() if path not in own}
+    rendered |= {path: generated[path] for path in given}
 
-    own_pages = complete_in_place(files, workspace.limits, found)
-    texts = {page.path: source.texts[page.path] for page in followed} if source else {}
-    texts |= {page.path: text_hash(page.raw) for page in own_pages}
+    complete = partial(complete_in_place, limits=workspace.limits)
+    loaded = load_pages({path: workspace.files[path] for path in own - given.keys()}, complete, workspace.limits, found)
+    workspace.note_hashes(loaded.hashes)
+    own_pages = sorted(loaded.pages + make_pages(rendered, complete, found), key=lambda page: page.path)
+    texts = {page.path: page.mark.text for page in followed + own_pages}
     messages = {path: raw for path, raw in generated.items() if path not in given}
     return Gathered(followed + own_pages, texts, source, edits, are_all_own, stored, given, messages)
 

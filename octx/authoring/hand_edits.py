@@ -32,6 +32,7 @@ def find_hand_edits(
     """Compare the workspace with what the last build wrote. The pages of conversations are its own anyway."""
     pages = {page.path: page for page in source.pages} if source else {}
     edited = {}
+    workspace.hash_pages()
     by_hand = set(state.files if state.own_pages else state.edited_by_hand)
     for path in filter(paths.is_markdown, workspace.files):
         if path in conversations or _was_written_by_a_build(path, workspace, state, by_hand):

@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from octx.authoring.pages import Page
+from octx.forking import in_shares
 from octx.format.catalogue import Code
 from octx.format.paths import KNOWLEDGE, nfc
 from octx.format.report import ValidationIssue, warning
@@ -54,33 +55,43 @@ def follow_links(pages: list[Page], expanded: Mapping[str, "Expanded"] | None = 
             verdicts[key] = resolver.is_dead(nfc(page.name), link.target, is_wiki=link.is_wiki)
         return verdicts[key]
 
-    linked = Linked([], [], [])
-    for page in pages:
-        rewrites = []
-        for link, path, line in _local_links(page, expanded.get(page.name) if expanded else None):
-            if named := _file_named(page, link, by_name):
-                name, target = named
-                if target.path != KNOWLEDGE + name:
-                    rewrites.append((link, target))
-            # `![[note]]` embeds a page, and not an image.
-            elif path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki):
-                linked.images.append(ImageLink(page, link, line))
-            elif is_dead(page, link):
-                linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
-        if rewrites:
-            count = "1 link" if len(rewrites) == 1 else f"{len(rewrites)} links"
-            converted = (*page.converted, f"{count} to renamed pages rewritten")
-            page = replace(page, rewritten=_rewritten(page.body, rewrites), converted=converted)
-        linked.pages.append(page)
-    return linked
+    def follow(share: Sequence[Page]) -> Linked:
+        """Of the pages, it gives only those that were rewritten."""
+        linked = Linked([], [], [])
+        for page in share:
+            rewrites = []
+            for link, path, line in _local_links(page, expanded.get(page.name) if expanded else None):
+                if named := _file_named(page, link, by_name):
+                    name, target = named
+                    if target.path != KNOWLEDGE + name:
+                        rewrites.append((link, target))
+                # `![[note]]` embeds a page, and not an image.
+                elif path.lower().endswith(IMAGE_SUFFIXES) or (link.is_image and not link.is_wiki):
+                    linked.images.append(ImageLink(page, link, line))
+                elif is_dead(page, link):
+                    linked.dead.append(warning(Code.LINK_DEAD, f"{link.target} is not a packed page", page.name, line))
+            if rewrites:
+                count = "1 link" if len(rewrites) == 1 else f"{len(rewrites)} links"
+                converted = (*page.converted, f"{count} to renamed pages rewritten")
+                linked.pages.append(replace(page, rewritten=_rewritten(page.body, rewrites), converted=converted))
+        return linked
+
+    shares = in_shares(follow, pages)
+    rewritten = {page.name: page for share in shares for page in share.pages}
+    return Linked(
+        [rewritten.get(page.name, page) for page in pages],
+        [image for share in shares for image in share.images],
+        [issue for share in shares for issue in share.dead],
+    )
 
 
 def _local_links(page: Page, expanded: "Expanded | None") -> Iterator[tuple[Link, str, int]]:
     """Each link to another file of the site, the path that it gives, and its line in the source."""
-    body = page.body
+    raw = page.raw
+    body = raw[page.start :]
     if not _may_link_locally(body):
         return
-    line, counted = 1 + len(page.raw[: page.start].splitlines()), 0
+    line, counted = 1 + len(raw[: page.start].splitlines()), 0
     for link in find_links(body):
         destination = parse_target(link.target, link.is_wiki)
         if destination and destination.path:

@@ -1,7 +1,7 @@
 """Which earlier page each page is: the one at its path, unless its text clearly came from another."""
 
 from bisect import bisect
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from octx.authoring.fingerprints import BODY_ONLY, SIMILAR, Fingerprint, SampleIndex, body_hash, resembles
 from octx.authoring.pages import Page
@@ -21,19 +21,22 @@ def trace_origins(
         texts: The text hash of each page.
         marks: The fingerprint of each earlier page.
     """
-    raws = {path: page.raw for path, page in pages.items()}
-    if any(mark.text.startswith(BODY_ONLY) for mark in marks.values()):
-        raws = {path: page.body.lstrip(b"\r\n") for path, page in pages.items()}
-        texts = {path: body_hash(body) for path, body in raws.items()}
+    by_body = any(mark.text.startswith(BODY_ONLY) for mark in marks.values())
+
+    def read(path: str) -> bytes:
+        return pages[path].body.lstrip(b"\r\n") if by_body else pages[path].raw
+
+    if by_body:
+        texts = {path: body_hash(read(path)) for path in pages}
     kept = pages.keys() & marks.keys()
-    staying = {path for path in kept if marks[path].text == texts[path] or resembles(marks[path], raws[path])}
-    arrived = {path: raws[path] for path in raws.keys() - staying}
+    staying = {path for path in kept if marks[path].text == texts[path] or resembles(marks[path], read(path))}
+    arrived = pages.keys() - staying
     left = {path: marks[path] for path in marks.keys() - staying}
 
-    by_name = _match_by_name(arrived, texts, left)
-    arrived = {path: raw for path, raw in arrived.items() if path not in by_name}
+    by_name = _match_by_name(arrived, texts, left, read)
+    arrived -= by_name.keys()
     left = {path: left[path] for path in left.keys() - by_name.values()}
-    by_text, candidates = _match_by_text(arrived, texts, left, {path: raws[path] for path in staying})
+    by_text, candidates = _match_by_text(arrived, texts, left, staying, read)
     moves = by_name | by_text
     # A page that was copied and then rewritten looks like a move and a new page. Its path decides,
     # unless another page moved in there, as when chapters are renumbered.
@@ -45,7 +48,7 @@ def trace_origins(
 
 
 def _match_by_name(
-    arrived: Mapping[str, bytes], texts: Mapping[str, str], left: Mapping[str, Fingerprint]
+    arrived: set[str], texts: Mapping[str, str], left: Mapping[str, Fingerprint], read: Callable[[str], bytes]
 ) -> dict[str, str]:
     """A renamed folder: the last parts of the path are unique on both sides, and the text agrees."""
     moves: dict[str, str] = {}
@@ -53,22 +56,23 @@ def _match_by_name(
         unpaired = left.keys() - moves.values()
         if not unpaired:
             break
-        olds, news = _by_tail(unpaired, depth), _by_tail(arrived.keys() - moves.keys(), depth)
+        olds, news = _by_tail(unpaired, depth), _by_tail(arrived - moves.keys(), depth)
         known = {left[path].text for path in unpaired}
         for tail in olds.keys() & news.keys():
             if len(olds[tail]) > 1 or len(news[tail]) > 1:
                 continue
             old, new = olds[tail][0], news[tail][0]
-            if texts[new] == left[old].text or (texts[new] not in known and resembles(left[old], arrived[new])):
+            if texts[new] == left[old].text or (texts[new] not in known and resembles(left[old], read(new))):
                 moves[new] = old
     return moves
 
 
 def _match_by_text(
-    arrived: Mapping[str, bytes],
+    arrived: set[str],
     texts: Mapping[str, str],
     left: Mapping[str, Fingerprint],
-    staying: Mapping[str, bytes],
+    staying: set[str],
+    read: Callable[[str], bytes],
 ) -> tuple[dict[str, str], dict[str, dict[str, int]]]:
     """The pages that are each other's one clear match, and the scores of each new page's candidates."""
     if not arrived or not left:
@@ -80,19 +84,19 @@ def _match_by_text(
     index = SampleIndex({path: mark for path, mark in left.items() if mark.text not in unchanged})
     candidates: dict[str, dict[str, int]] = {}
     rivals: dict[str, dict[str, int]] = {}
-    for path, raw in arrived.items():
+    for path in arrived:
         same = by_text.get(texts[path], [])[:_MOST_CANDIDATES]
-        scores = dict.fromkeys(same, _IDENTICAL) or index.scores(raw)
+        scores = dict.fromkeys(same, _IDENTICAL) or index.scores(read(path))
         candidates[path] = {old: score for old, score in scores.items() if score >= SIMILAR}
         for old, score in candidates[path].items():
             rivals.setdefault(old, {})[path] = score
     # A page that stayed and is as good a match shows that the likeness is only a shared template.
-    stayers = sorted((len(raw), path) for path, raw in staying.items())
-    for old, scores in rivals.items():
-        if max(scores.values()) < _IDENTICAL:
-            nearest = bisect(stayers, (int(left[old].size), ""))
-            for _, path in stayers[max(0, nearest - 2) : nearest + 2]:
-                scores[path] = index.scores(staying[path]).get(old, 0)
+    similar = [old for old, scores in rivals.items() if max(scores.values()) < _IDENTICAL]
+    stayers = sorted((len(read(path)), path) for path in staying) if similar else []
+    for old in similar:
+        nearest = bisect(stayers, (int(left[old].size), ""))
+        for _, path in stayers[max(0, nearest - 2) : nearest + 2]:
+            rivals[old][path] = index.scores(read(path)).get(old, 0)
     moves = {}
     for path, scores in candidates.items():
         best = _clear(scores)

@@ -1,13 +1,16 @@
 """Complete one page: splice the missing keys into its frontmatter, and change nothing else unreported."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from octx.authoring import yaml_text
+from octx.authoring.fingerprints import Fingerprint
 from octx.authoring.header import BOM, Header, no_header, read_header
 from octx.authoring.portable_yaml import portable
 from octx.authoring.titles import find_title
 from octx.authoring.yaml_text import Edit, Node
+from octx.container.compression import zlib
+from octx.container.loose_files import changed_meanwhile, file_blocks, size_of
 from octx.errors import OctxFormatError
 from octx.format.catalogue import Code
 from octx.format.documents import decode, document_id
@@ -17,7 +20,34 @@ from octx.quoting import yaml_quoted
 
 # Holds the ID's place until it is known. YAML cannot contain this character.
 _ID_SLOT = "\0"
+_NO_MARK = Fingerprint("")
 _DRAFT = {"draft": ("true", "yes", "on", "1"), "published": ("false", "no", "off")}
+
+
+class PageFile(NamedTuple):
+    """The file that holds a page's bytes, and what it held when the page was made.
+
+    Attributes:
+        kept: Its bytes, if they are few enough to keep.
+    """
+
+    file: str
+    size: int
+    crc: int
+    kept: bytes | None
+
+    def read(self) -> bytes:
+        """The same bytes again.
+
+        Raises:
+            OctxIntegrityError: The file has changed.
+        """
+        if self.kept is not None:
+            return self.kept
+        raw = b"".join(file_blocks(self.file, self.size))
+        if zlib.crc32(raw) != self.crc:
+            raise changed_meanwhile(self.file)
+        return raw
 
 
 @dataclass(slots=True)
@@ -27,27 +57,34 @@ class Page:
     Attributes:
         name: The file, as its author knows it.
         path: Its path in the Package.
-        raw: The bytes that it has in the source.
+        origin: The bytes that it has in the source, or the file that has them.
         head: Its completed frontmatter. A reserved file has none, and is all body.
-        start: Where in `raw` its body starts. Bodies are most of a build's memory, so none is copied early.
+        start: Where in `raw` its body starts.
         written_id: The ID that its own frontmatter gives.
         converted: Each change other than an added key.
+        is_complete: Its frontmatter needed no change.
         rewritten: Its body, if links in it had to change.
         is_own: It is the workspace's own, and comes from no source.
-        earlier: Its ID and its packed bytes in the last Release, if those are at hand.
+        mark: The fingerprint of `raw`. Its `packed` is not known yet.
     """
 
     name: str
     path: str
-    raw: bytes
+    origin: bytes | PageFile
     head: bytes = b""
     start: int = 0
     written_id: str | None = None
     is_draft: bool = False
     converted: tuple[str, ...] = ()
+    is_complete: bool = True
     rewritten: bytes | None = None
     is_own: bool = False
-    earlier: tuple[str, bytes] | None = None
+    mark: Fingerprint = _NO_MARK
+
+    @property
+    def raw(self) -> bytes:
+        """The bytes that it has in the source."""
+        return self.origin if isinstance(self.origin, bytes) else self.origin.read()
 
     @property
     def body(self) -> bytes:
@@ -56,9 +93,7 @@ class Page:
 
     def packed(self, identity: str | None) -> bytes:
         """The bytes to pack, given the page's ID."""
-        if not self.rewritten and self.earlier and self.earlier[0] == identity:
-            return self.earlier[1]
-        if not self.rewritten and self.head == self.raw[: self.start]:
+        if self.is_complete and not self.rewritten:
             return self.raw
         head = self.head.replace(_ID_SLOT.encode(), (identity or "").encode())
         return b"".join((head, self.rewritten or memoryview(self.raw)[self.start :]))
@@ -69,11 +104,29 @@ class Page:
         return bool(self.head) and not (self.converted or self.is_draft or self.written_id or self.is_own)
 
 
+class PackedPage(NamedTuple):
+    """A page with its ID, as the content of a file."""
+
+    page: Page
+    identity: str | None
+
+    @property
+    def size(self) -> int:
+        """That of `read()`."""
+        page = self.page
+        body = len(page.rewritten) if page.rewritten else size_of(page.origin) - page.start
+        return len(page.head.replace(_ID_SLOT.encode(), (self.identity or "").encode())) + body
+
+    def read(self) -> bytes:
+        """The bytes to pack."""
+        return self.page.packed(self.identity)
+
+
 def reused_page(name: str, path: str, raw: bytes, packed: bytes, identity: str) -> Page:
     """What `complete_page` gave for a plain page, from the bytes that were then packed. It parses no YAML."""
     _, _, body = locate(packed) or (0, 0, 0)
     head = packed[:body].replace(identity.encode(), _ID_SLOT.encode())
-    return Page(name, path, raw, head, len(raw) - len(packed) + body, earlier=(identity, packed))
+    return Page(name, path, raw, head, len(raw) - len(packed) + body, is_complete=False)
 
 
 def check_text(raw: bytes, name: str) -> None:
@@ -138,7 +191,8 @@ def _complete(name: str, path: str, raw: bytes, header: Header, convert: bool, n
         head = BOM + head if raw.startswith(BOM) else head
     else:
         head = raw[: header.body]
-    return Page(name, path, raw, head, header.body, written_id, _is_draft(header.data), (*converted, *splice.quotings))
+    changes, is_complete = (*converted, *splice.quotings), head == raw[: header.body]
+    return Page(name, path, raw, head, header.body, written_id, _is_draft(header.data), changes, is_complete)
 
 
 def _is_draft(metadata: dict[str, Any]) -> bool:

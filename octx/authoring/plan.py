@@ -1,20 +1,23 @@
 """Work out every file that a Release will hold, and the state that it will leave. Nothing here writes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import chain
 from typing import Any
 
 from octx.authoring import attachments, capabilities, conversations
 from octx.authoring.attachments import Attachment
-from octx.authoring.fingerprints import Fingerprint, of_page, plain_crc, short
+from octx.authoring.fingerprints import Fingerprint, short
 from octx.authoring.gathering import Gathered
 from octx.authoring.images import shows_image
+from octx.authoring.pages import PackedPage, PageFile
 from octx.authoring.request import Request
 from octx.authoring.state import State
 from octx.authoring.workspace import Workspace, sha256_of
 from octx.background import Task
 from octx.container.loose_files import Content
+from octx.forking import in_shares
 from octx.format import paths
 from octx.links import Link, find_links
 
@@ -42,7 +45,7 @@ class Plan:
     def page(self, document_id: str) -> bytes:
         """A document as it will be packed; nothing if there is none with this ID."""
         content = self.contents.get(self._paths.get(document_id, ""))
-        return content if isinstance(content, bytes) else b""
+        return content.read() if isinstance(content, PackedPage) else b""
 
     @cached_property
     def _paths(self) -> dict[str, str]:
@@ -56,9 +59,7 @@ def plan_release(
     declared = capabilities.choose_capabilities(request.capabilities, workspace, before)
     undeclared = sorted(capabilities.present_capabilities(workspace) - declared.keys())
     contents = capabilities.data_files(workspace, undeclared) | gathered.messages
-    # Structure and vectors can be large, so each file is hashed in a thread of its own.
-    hashing = [Task(partial(workspace.sha256, path)) for path in contents.keys() & paths.CAPABILITY_OF.keys()]
-    contents |= {page.path: page.packed(ids.get(page.path)) for page in gathered.pages}
+    contents |= {page.path: PackedPage(page, ids.get(page.path)) for page in gathered.pages}
 
     stored = attachments.stored_attachments(workspace)
     attached = _attachments(request, gathered, ids, stored)
@@ -70,17 +71,12 @@ def plan_release(
         contents, gathered.stored_conversations, gathered.given_conversations, pages
     )
 
-    for task in hashing:
-        task.result()
-    hashes = {
-        path: workspace.sha256(path) if workspace.holds(path, content) else sha256_of(content)
-        for path, content in contents.items()
-    }
+    hashes = _hashes(contents, workspace)
     state = replace(
         before,
         asset=_asset(request, before.asset),
         documents=ids,
-        files=_fingerprints(gathered, hashes, before.files),
+        files=_fingerprints(gathered, hashes),
         capabilities=declared,
         undeclared=undeclared,
         source=gathered.source.followed if gathered.source else before.source,
@@ -92,6 +88,27 @@ def plan_release(
         unfinished={},
     )
     return Plan(gathered, contents, hashes, state)
+
+
+def _hashes(contents: Mapping[str, Content], workspace: Workspace) -> dict[str, str]:
+    def hash_each(share: Sequence[str]) -> list[str]:
+        return [sha256_of(contents[path]) for path in share]
+
+    made = [path for path, content in contents.items() if _file_of(content) != workspace.files.get(path, "")]
+    hashes = dict(zip(made, chain.from_iterable(in_shares(hash_each, made)), strict=True))
+    # Structure and vectors can be large, so each file is hashed in a thread of its own.
+    large = (contents.keys() - hashes.keys()) & paths.CAPABILITY_OF.keys()
+    for task in [Task(partial(workspace.sha256, path)) for path in large]:
+        task.result()
+    return {path: hashes.get(path) or workspace.sha256(path) for path in contents}
+
+
+def _file_of(content: Content) -> str | None:
+    """The file that holds this very content, if there is one."""
+    if not isinstance(content, PackedPage):
+        return content if isinstance(content, str) else None
+    page = content.page
+    return page.origin.file if isinstance(page.origin, PageFile) and page.is_complete and not page.rewritten else None
 
 
 def _asset(request: Request, asset: Mapping[str, Any]) -> dict[str, Any]:
@@ -133,16 +150,11 @@ def _attachments(
     return {attachment.entry["path"]: attachment for attachment in chosen}
 
 
-def _fingerprints(
-    gathered: Gathered, hashes: Mapping[str, str], earlier: Mapping[str, Fingerprint]
-) -> dict[str, Fingerprint]:
+def _fingerprints(gathered: Gathered, hashes: Mapping[str, str]) -> dict[str, Fingerprint]:
     marks = {}
     for page in gathered.pages:
-        sha256, text, mark = hashes[page.path], gathered.texts[page.path], earlier.get(page.path)
-        plain = plain_crc(page.raw) if page.is_plain else ""
-        if not (mark and (mark.text, mark.plain) == (text, plain) and mark.matches(sha256)):
-            mark = of_page(sha256, page.raw, text)._replace(plain=plain)
-        marks[page.path] = mark
+        _, text, size, samples, crc = page.mark
+        marks[page.path] = Fingerprint(short(hashes[page.path]), text, size, samples, crc if page.is_plain else "")
     return marks | {path: Fingerprint(short(hashes[path])) for path in hashes.keys() - marks.keys()}
 
 

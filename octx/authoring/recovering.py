@@ -5,9 +5,10 @@ import shutil
 import sys
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from octx.authoring.conversion import convert_pages
+from octx.authoring.conversion import convert_page, make_pages, settle_paths
 from octx.authoring.creating import create_octx
 from octx.authoring.links import follow_links
 from octx.authoring.origins import derived_state, fields_not_kept
@@ -54,7 +55,8 @@ def recover_octx(
         with suppress(OctxError):
             manifest = Payloads(container, limits).manifest
         files, left_out, notes = _readable_pages(container, manifest, limits)
-    pages, _ = convert_pages(files, limits, found, salvage=True)
+    pages = make_pages(files, partial(convert_page, limits=limits, salvage=True), found)
+    settle_paths(pages)
     left_out |= {f"{paths.KNOWLEDGE}{issue.path}": issue.message for issue in found.errors}
     if not any(page.head for page in pages):
         found.error(Code.CONCEPT_REQUIRED, "it holds no page that can be read")

@@ -2,27 +2,31 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from octx.authoring.conversion import convert_pages
-from octx.authoring.fingerprints import plain_crc, short, text_hash
+from octx.authoring.conversion import convert_page, make_pages, settle_paths
+from octx.authoring.fingerprints import Fingerprint, short
 from octx.authoring.images import Image, choose_images
 from octx.authoring.includes.signs import signs_in
 from octx.authoring.links import follow_links
+from octx.authoring.loading import load_pages
 from octx.authoring.pages import Page, reused_page
 from octx.authoring.patterns import relative_to_source
 from octx.authoring.request import Request
 from octx.authoring.selection import Selection, is_page, select
 from octx.authoring.state import Followed, State
-from octx.authoring.workspace import Workspace, read_page, sha256_of
-from octx.errors import OctxError, OctxUsageError
+from octx.authoring.workspace import Workspace, sha256_of
+from octx.errors import OctxUsageError
 from octx.format import paths
 from octx.format.catalogue import Code
 from octx.format.report import Findings, warning
+
+if TYPE_CHECKING:
+    from octx.authoring.includes.expanding import Expanded
 
 
 class Source(NamedTuple):
@@ -106,26 +110,19 @@ def select_source(followed: Followed, workspace: Workspace) -> Selection:
 
 def convert_source(followed: Followed, selection: Selection, workspace: Workspace, found: Findings) -> Source:
     """Turn the chosen files into pages. What cannot be packed goes to `found`."""
-    files = _read_pages(selection, workspace, found)
-    expanded = {}
-    if followed.includes and (with_signs := {name: raw for name, raw in files.items() if signs_in(raw)}):
-        from octx.authoring.including import expand_includes
-
-        expanded = expand_includes(with_signs, selection, workspace.limits)
-    files |= {name: outcome.raw for name, outcome in expanded.items()}
-    texts_by_name = {name: text_hash(raw) for name, raw in files.items()}
-    pages, drafts = convert_pages(
-        files,
-        workspace.limits,
-        found,
-        keeps_draft=selection.include.covers,
-        earlier=partial(_as_last_packed, workspace, texts_by_name),
-    )
+    converted, expanded = _convert_files(followed, selection, workspace, found)
+    pages, drafts = [], []
+    for page in converted:
+        if page.is_draft and not selection.include.covers(page.name):
+            drafts.append(page)
+        else:
+            pages.append(page)
+    settle_paths(pages)
     linked = follow_links(pages, expanded)
     found.extend(linked.dead)
     images = choose_images(linked.images, selection, followed.images, found)
 
-    texts = {page.path: texts_by_name[page.name] for page in linked.pages}
+    texts = {page.path: page.mark.text for page in linked.pages}
     content = texts, [sha256_of(image.file) for image in images]
     digest = short(hashlib.sha256(repr(content).encode()).hexdigest())
     drawn_on = {image.origin for image in images}
@@ -138,27 +135,36 @@ def convert_source(followed: Followed, selection: Selection, workspace: Workspac
     return Source(followed, selection, linked.pages, drafts, texts, images, drawn_on, included)
 
 
-def _read_pages(selection: Selection, workspace: Workspace, found: Findings) -> dict[str, bytes]:
-    names = list(filter(is_page, selection.files))
-    if len(names) > workspace.limits.max_entries:
-        raise workspace.limits.exceeded("entries", str(selection.folder))
-    files = {}
-    for name in names:
-        try:
-            files[name] = read_page(selection.files[name].path, name, workspace.limits)
-        except OctxError as error:
-            found.caught(error, name)
-        except OSError as error:
-            found.error(Code.SOURCE_UNREADABLE, error.strerror or str(error), name)
-    return files
+def _convert_files(
+    followed: Followed, selection: Selection, workspace: Workspace, found: Findings
+) -> tuple[list[Page], dict[str, "Expanded"]]:
+    """The pages in the order of their names, and the outcome for each that has an include."""
+    limits = workspace.limits
+    files = {name: entry.path for name, entry in selection.files.items() if is_page(name)}
+    if len(files) > limits.max_entries:
+        raise limits.exceeded("entries", str(selection.folder))
+    convert = partial(convert_page, limits=limits, earlier=partial(_as_last_packed, workspace))
+
+    def convert_unless_including(name: str, raw: bytes, sha256: str) -> Page | None:
+        return None if followed.includes and signs_in(raw) else convert(name, raw, sha256)
+
+    pages, _, with_signs = load_pages(files, convert_unless_including, limits, found)
+    if not with_signs:
+        return pages, {}
+    from octx.authoring.including import expand_includes
+
+    expanded = expand_includes(with_signs, selection, limits)
+    pages += make_pages(with_signs | {name: outcome.raw for name, outcome in expanded.items()}, convert, found)
+    return sorted(pages, key=lambda page: page.name), expanded
 
 
-def _as_last_packed(workspace: Workspace, texts: Mapping[str, str], name: str, path: str, raw: bytes) -> Page | None:
+def _as_last_packed(workspace: Workspace, name: str, path: str, raw: bytes, mark: Fingerprint) -> Page | None:
     """The page that the last Release made of these very bytes, if the workspace still has it."""
     state = workspace.state
     if not state or path not in state.files or path not in workspace.files or path != paths.KNOWLEDGE + name:
         return None
-    mark = state.files[path]
-    if (mark.text, mark.plain) != (texts[name], plain_crc(raw)) or not mark.matches(workspace.sha256(path)):
+    earlier = state.files[path]
+    if (earlier.text, earlier.plain) != (mark.text, mark.plain):
         return None
-    return reused_page(name, path, raw, workspace.page(path), state.documents[path])
+    packed = workspace.page(path)
+    return reused_page(name, path, raw, packed, state.documents[path]) if earlier.matches(sha256_of(packed)) else None

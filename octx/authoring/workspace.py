@@ -6,11 +6,13 @@ import stat
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from octx.authoring.state import STATE_FILE, State, parse_state, salvage_state
 from octx.container.loose_files import Content, content_blocks, read_file, walk
 from octx.errors import OctxFormatError, OctxSecurityError
+from octx.forking import in_shares
 from octx.format import paths
 from octx.format.limits import ArchiveLimits
 from octx.format.manifest import Manifest, parse_manifest
@@ -26,9 +28,7 @@ class Overtaken(Exception):
 
 
 def sha256_of(content: Content) -> str:
-    """The SHA-256 of bytes or of a file."""
-    if isinstance(content, bytes):
-        return hashlib.sha256(content).hexdigest()
+    """The SHA-256 of any content."""
     running = hashlib.sha256()
     for block in content_blocks(content):
         running.update(block)
@@ -47,7 +47,7 @@ def locked(root: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Workspace:
-    """A snapshot of a workspace, which need not exist yet. Each file is read and hashed at most once.
+    """A snapshot of a workspace, which need not exist yet. Each file is hashed at most once.
 
     Attributes:
         state: None for a new workspace or an unpacked Package.
@@ -63,7 +63,6 @@ class Workspace:
     manifest: Manifest | None
     files: dict[str, str]
     strays: list[str]
-    _pages: dict[str, bytes] = field(default_factory=dict)
     _hashes: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -77,10 +76,8 @@ class Workspace:
             yield from records
 
     def page(self, path: str) -> bytes:
-        """The bytes of a Markdown file."""
-        if path not in self._pages:
-            self._pages[path] = read_page(self.files[path], path, self.limits)
-        return self._pages[path]
+        """The bytes that a Markdown file has now."""
+        return read_page(self.files[path], path, self.limits)
 
     def sha256(self, path: str) -> str:
         """The SHA-256 of a file."""
@@ -88,9 +85,15 @@ class Workspace:
             self._hashes[path] = sha256_of(self.page(path) if paths.is_markdown(path) else self.files[path])
         return self._hashes[path]
 
-    def holds(self, path: str, content: Content) -> bool:
-        """Whether the workspace is known to have this content at `path`."""
-        return path in self.files and content == (self.page(path) if paths.is_markdown(path) else self.files[path])
+    def hash_pages(self) -> None:
+        """Hash all the Markdown files in one go, which is quicker than one by one."""
+        pages = [path for path in self.files if paths.is_markdown(path) and path not in self._hashes]
+        for hashes in in_shares(lambda share: {path: self.sha256(path) for path in share}, pages):
+            self.note_hashes(hashes)
+
+    def note_hashes(self, hashes: Mapping[str, str]) -> None:
+        """Take the SHA-256 of files that were read elsewhere."""
+        self._hashes.update(hashes)
 
     def save(self, state: State) -> None:
         """Replace the state file."""
@@ -107,8 +110,7 @@ class Workspace:
             with staged_directory(self.root) as stage:
                 for folder in sorted(paths.folders_of([*contents, STATE_FILE])):
                     (stage / folder).mkdir()
-                for path, content in contents.items():
-                    _write(f"{stage}/{path}", content, durable=False)
+                in_shares(partial(_write_all, stage), list(contents.items()))
                 _write(f"{stage}/{STATE_FILE}", state.dumps(), durable=True)
         except OSError:
             if (self.root / STATE_FILE).exists():
@@ -201,6 +203,11 @@ def _scan(root: Path, listed: Container[str]) -> tuple[dict[str, str], list[str]
             else:
                 files[path] = entry.path
     return files, strays
+
+
+def _write_all(folder: Path, files: Iterable[tuple[str, Content]]) -> None:
+    for path, content in files:
+        _write(f"{folder}/{path}", content, durable=False)
 
 
 def _write(path: str, content: Content, *, durable: bool) -> None:

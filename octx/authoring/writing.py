@@ -22,7 +22,7 @@ from octx.authoring.workspace import Workspace
 from octx.background import Task
 from octx.container.base import Container
 from octx.container.loose_files import Content, open_contents
-from octx.errors import OctxValidationError
+from octx.errors import OctxIntegrityError, OctxValidationError
 from octx.format import paths
 from octx.format.paths import MANIFEST
 from octx.format.report import Findings, ValidationIssue, ValidationReport, summarize
@@ -76,7 +76,7 @@ def write_release(build: Build, lock: AbstractContextManager[None]) -> Verdict:
                 workspace.update(writes, removals, durable=has_own_pages)
                 workspace.update({MANIFEST: files[MANIFEST]}, (), durable=True)
                 workspace.save(_when_finished(build))
-        except (OSError, OctxValidationError):
+        except (OSError, OctxIntegrityError, OctxValidationError):
             with suppress(OSError):
                 workspace.save(_with_release(unfinished, build, "failed"))
             raise

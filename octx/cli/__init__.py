@@ -4,7 +4,7 @@ import gc
 import io
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from octx.cli import commands
 from octx.cli.arguments import parse
@@ -44,6 +44,8 @@ def main() -> None:
     """The entry point of the installed command."""
     # A run is short and makes no cycles worth collecting, but millions of objects to look through.
     gc.disable()
+    # Once glibc has freed a block of this size, it reuses smaller ones, and does not map fresh pages for each.
+    bytes(16 * 2**20)
     # The threads that hash and inflate need the interpreter lock briefly but often.
     sys.setswitchinterval(0.0001)
     # Arrow's own allocator reserves far more memory than one batch at a time needs.
@@ -54,5 +56,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8")
     with nullcontext() if os.environ.get("OCTX_ONE_PROCESS") else second_process():
         status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    # Every file is closed by now. Taking the interpreter apart would add a twentieth to a small run.
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)

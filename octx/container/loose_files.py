@@ -3,14 +3,25 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Protocol
 
 from octx.container.base import BLOCK_SIZE, Container, Entry
 from octx.errors import OctxIntegrityError
 from octx.format.limits import ArchiveLimits
 from octx.format.paths import nfc
 
-# Bytes in memory, or the path of a file.
-Content = bytes | str
+
+class Deferred(Protocol):
+    """Bytes that are made anew whenever they are needed."""
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self) -> bytes: ...
+
+
+# Bytes in memory, the path of a file, or bytes that are yet to be made.
+Content = bytes | str | Deferred
 
 # Where the system has them: do not follow a link, or wait on a pipe, that replaced a file after the scan.
 _READ_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
@@ -22,7 +33,14 @@ _JUNCTION = 0xA0000003
 
 def size_of(content: Content) -> int:
     """The size in bytes."""
-    return len(content) if isinstance(content, bytes) else os.path.getsize(content)
+    if isinstance(content, str):
+        return os.path.getsize(content)
+    return len(content) if isinstance(content, bytes) else content.size
+
+
+def changed_meanwhile(path: str) -> OctxIntegrityError:
+    """The error for a file that is no longer what it was a moment ago."""
+    return OctxIntegrityError("the file changed while it was being read", code="OCTX_FILE_DIGEST_MISMATCH", path=path)
 
 
 def file_blocks(path: str, size: int) -> Iterator[bytes]:
@@ -41,16 +59,16 @@ def file_blocks(path: str, size: int) -> Iterator[bytes]:
             if not size and len(block) < BLOCK_SIZE:
                 break
         if size:
-            raise OctxIntegrityError(
-                "the file changed while it was being read", code="OCTX_FILE_DIGEST_MISMATCH", path=path
-            )
+            raise changed_meanwhile(path)
     finally:
         os.close(descriptor)
 
 
 def content_blocks(content: Content) -> Iterable[bytes]:
-    """Bytes in memory as one block, or a file in several."""
-    return (content,) if isinstance(content, bytes) else file_blocks(content, size_of(content))
+    """A file in several blocks, or other content as one."""
+    if isinstance(content, str):
+        return file_blocks(content, size_of(content))
+    return (content if isinstance(content, bytes) else content.read(),)
 
 
 def read_file(path: str, most: int) -> bytes:
@@ -93,7 +111,8 @@ class LooseFiles(Container):
         content = self._handles[name]
         if isinstance(content, str):
             return file_blocks(content, self.sizes[name])
-        return (content[start : start + BLOCK_SIZE] for start in range(0, len(content), BLOCK_SIZE))
+        (whole,) = content_blocks(content)
+        return (whole[start : start + BLOCK_SIZE] for start in range(0, len(whole), BLOCK_SIZE))
 
 
 def open_contents(contents: Mapping[str, Content], limits: ArchiveLimits) -> LooseFiles:

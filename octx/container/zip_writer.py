@@ -1,16 +1,19 @@
 """Write a ZIP file whose bytes depend only on its content: no times, owners or modes from this machine."""
 
 import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import groupby
-from typing import BinaryIO
+from itertools import chain, groupby
+from typing import BinaryIO, NamedTuple
 
-from octx.background import in_pairs, read_ahead
+from octx.background import in_order, read_ahead
 from octx.container import zip_layout as layout
 from octx.container.base import BLOCK_SIZE
 from octx.container.compression import zlib
 from octx.container.zip_layout import CENTRAL, DEFLATE, END, END64, EXTRA, LOCAL, LOCATOR, MAX_16, MAX_32, STORE
+
+# Gives the bytes of a path. Several threads may call it at once.
+Blocks = Callable[[str], Iterable[bytes]]
 
 _LEVEL = 1
 # RFC 1951: an empty final block with fixed codes.
@@ -24,29 +27,60 @@ _MADE_ON_UNIX = 3 << 8
 _REGULAR_FILE = 0o100644 << 16
 
 
-def write_zip(file: BinaryIO, sizes: Mapping[str, int], blocks: Callable[[str], Iterable[bytes]]) -> None:
+def write_zip(file: BinaryIO, sizes: Mapping[str, int], blocks: Blocks) -> None:
     """Write an entry for each path in `sizes`. `blocks` is called again for one that deflating does not help."""
     writer = _Writer(file)
     for is_small, group in groupby(sizes, lambda path: sizes[path] <= BLOCK_SIZE and not path.endswith(".arrow")):
         run = list(group)
         if is_small:
-            contents = (b"".join(blocks(path)) for path in run)
-            for path, (data, packed) in zip(run, in_pairs(_deflate, contents), strict=True):
-                writer.add_whole(path, data, packed)
+            packed = in_order(partial(_pack_each, blocks), _batches(run, sizes))
+            for path, entry in zip(run, chain.from_iterable(packed), strict=True):
+                writer.add_whole(path, entry)
         else:
             for path in run:
                 writer.add_stream(path, sizes[path], partial(blocks, path))
     writer.finish()
 
 
+class _Packed(NamedTuple):
+    """A small file as the archive stores it."""
+
+    method: int
+    crc: int
+    size: int
+    stored: bytes
+
+
+def _batches(paths: list[str], sizes: Mapping[str, int]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for path in paths:
+        batch.append(path)
+        size += sizes[path]
+        if size >= BLOCK_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _pack_each(blocks: Blocks, paths: Sequence[str]) -> list[_Packed]:
+    entries = []
+    for path in paths:
+        data = b"".join(blocks(path))
+        packed = _deflate(data)
+        method, stored = (DEFLATE, packed) if _worth_deflating(len(data), len(packed)) else (STORE, data)
+        entries.append(_Packed(method, zlib.crc32(data), len(data), stored))
+    return entries
+
+
 def _deflate(data: bytes) -> bytes:
     return zlib.compress(data, _LEVEL, -15)
 
 
-def _deflate_part(data: bytes) -> bytes:
-    """Deflate a part of a stream by itself. Such parts can be joined, and `_LAST_BLOCK` ends them."""
+def _deflate_part(data: bytes) -> tuple[bytes, bytes]:
+    """A part of a stream, and that part deflated by itself. Such parts can be joined, and `_LAST_BLOCK` ends them."""
     deflater = zlib.compressobj(_LEVEL, zlib.DEFLATED, -15)
-    return deflater.compress(data) + deflater.flush(zlib.Z_FULL_FLUSH)
+    return data, deflater.compress(data) + deflater.flush(zlib.Z_FULL_FLUSH)
 
 
 class _Writer:
@@ -55,9 +89,9 @@ class _Writer:
         self._offset = 0
         self._directory: list[bytes] = []
 
-    def add_whole(self, path: str, data: bytes, packed: bytes) -> None:
-        method, stored = (DEFLATE, packed) if _worth_deflating(len(data), len(packed)) else (STORE, data)
-        self._file.write(self._record(path.encode(), b"", method, zlib.crc32(data), len(stored), len(data)) + stored)
+    def add_whole(self, path: str, entry: _Packed) -> None:
+        header = self._record(path.encode(), b"", entry.method, entry.crc, len(entry.stored), entry.size)
+        self._file.write(header + entry.stored)
 
     def add_stream(self, path: str, size: int, blocks: Callable[[], Iterable[bytes]]) -> None:
         name = path.encode()
@@ -97,7 +131,7 @@ class _Writer:
         crc = 0
         self._file.seek(start)
         if method == DEFLATE:
-            parts = in_pairs(_deflate_part, blocks)
+            parts = in_order(_deflate_part, blocks)
         else:
             parts = ((block, block) for block in read_ahead(blocks))
         for block, packed in parts:

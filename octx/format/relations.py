@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from operator import eq, itemgetter
 
@@ -29,20 +29,21 @@ class Relations:
         is_whole: Whether every relation could be read.
     """
 
-    def __init__(self, left: Records, right: Records) -> None:
-        self.kind = f"{left.kind}-{right.kind}"
-        self.path = STRUCTURE_FILES[self.kind]
+    def __init__(self, kind: str) -> None:
+        self.kind, self.path = kind, STRUCTURE_FILES[kind]
         self.is_whole = True
-        self._ends = {left: array("I"), right: array("I")}
+        self._ends = {end: array("I") for end in kind.split("-")}
         self._lines: list[Sequence[int]] = []
+        # How many different records each end names.
+        self._named: dict[str, int] = {}
 
-    def add(self, records: list[Record], lines: Sequence[int], found: Findings) -> None:
-        """Take a batch of relations that have passed their schema."""
+    def add(self, ends: Iterable[Records], records: list[Record], lines: Sequence[int], found: Findings) -> None:
+        """Take a batch of relations that have passed their schema, and look them up in the files of their two ends."""
         self._lines.append(lines)
-        for end, kept in self._ends.items():
+        for end in ends:
             field = f"{end.kind}_id"
             targets = list(map(end.lines.get, map(itemgetter(field), records), repeat(_NOWHERE)))
-            kept.fromlist(targets)
+            self._ends[end.kind].fromlist(targets)
             if not all(targets) and end.is_whole:
                 for record, target, line in zip(records, targets, lines, strict=True):
                     if not target:
@@ -51,6 +52,7 @@ class Relations:
 
     def finish(self, found: Findings) -> None:
         """Apply the rule that needs the whole file."""
+        self._named = {kind: len(set(filter(None, lines))) for kind, lines in self._ends.items()}
         # Producers write relations nearly in order, so sorting is quicker than a set, and half its size.
         keys = [left << 32 | right for left, right in self.pairs()]
         keys.sort()
@@ -80,14 +82,13 @@ class Relations:
 
     def unrelated(self, end: Records) -> Iterator[str]:
         """The IDs of the records at one end that no relation names."""
-        named = set(self._ends[end])
-        named.discard(_NOWHERE)
-        if len(named) < len(end.lines) and self.is_whole and end.is_whole:
+        if self._named[end.kind] < len(end.lines) and self.is_whole and end.is_whole:
+            named = set(self._ends[end.kind])
             yield from (identity for identity, line in end.lines.items() if line not in named)
 
     def shared(self, end: Records) -> Iterator[str]:
         """The IDs of the records at one end that are related to several at the other."""
-        if len(set(self._ends[end])) < len(self._ends[end]):
-            side = list(self._ends).index(end)
+        if self._named[end.kind] < len(self._ends[end.kind]):
+            side = list(self._ends).index(end.kind)
             partners = Counter(pair[side] for pair in set(filter(all, self.pairs())))
             yield from (identity for identity, line in end.lines.items() if partners[line] > 1)

@@ -54,15 +54,21 @@ def _parse(texts: list[bytes], limits: ArchiveLimits) -> list[Any]:
     level, depth = values, 0
     while True:
         kinds = set(map(type, level))
-        if float in kinds and not all(map(math.isfinite, [value for value in level if type(value) is float])):
+        if float in kinds and not all(map(math.isfinite, _only(float, level, kinds))):
             raise ValueError("a number is too large to be finite")
         if dict not in kinds and list not in kinds:
             return values
         if (depth := depth + 1) > limits.max_json_depth:
             raise RecursionError
-        objects = map(dict.values, level if kinds == {dict} else filter(dict.__instancecheck__, level))
-        arrays = filter(list.__instancecheck__, level) if list in kinds else ()
-        level = list(chain.from_iterable(chain(objects, arrays)))
+        members = chain(map(dict.values, _only(dict, level, kinds)), _only(list, level, kinds))
+        level = [value for member in members for value in member if type(value) is not str]
+
+
+def _only(kind: type, values: list[Any], kinds: set[type]) -> list[Any]:
+    """Those of `values` that are of one of their `kinds`."""
+    if kind not in kinds:
+        return []
+    return values if len(kinds) == 1 else [value for value in values if type(value) is kind]
 
 
 def dump_jsonl(records: Iterable[Mapping[str, Any]]) -> bytes:

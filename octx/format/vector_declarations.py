@@ -1,7 +1,7 @@
 """The two ways in which a Package declares its vectors: one shared configuration, or role profiles."""
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from octx.format import schemas
@@ -106,3 +106,16 @@ def without_unusable_model(profile: dict[str, Any]) -> dict[str, Any]:
         return profile
     kept = {key: value for key, value in profile.items() if key not in MODEL_FIELDS}
     return kept | {"reuse_policy": "rebuild_required"}
+
+
+def check_coverage(identities: set[str], records: Iterable[str], declared: VectorFile, found: Findings) -> None:
+    """Check that the rows name the target's records, all or some as declared, and nothing else."""
+    known = set(records)
+    if unknown := identities - known:
+        message = f"{len(unknown):,} of its rows name no {declared.kind} record"
+        found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(unknown))
+    if declared.complete and (missing := known - identities):
+        message = f"{len(missing):,} of the {declared.kind} records have no vector"
+        found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(missing))
+    if not declared.complete and not identities:
+        found.error(Code.VECTOR_COVERAGE, "partial coverage needs at least one row", declared.path)

@@ -1,7 +1,6 @@
 """The rules for the columns and rows of one Arrow file."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -88,16 +87,3 @@ def _check_batch(batch: Any, identities: set[str], path: str, found: Findings) -
             identity = rows[well_formed.to_pylist().index(False)]
             message = "`input_sha256` is not 64 lowercase hex digits"
             found.error(Code.VECTOR_INPUT_HASH_INVALID, message, path, None, identity)
-
-
-def check_coverage(identities: set[str], records: Iterable[str], declared: VectorFile, found: Findings) -> None:
-    """Check that the rows name the target's records, all or some as declared, and nothing else."""
-    known = set(records)
-    if unknown := identities - known:
-        message = f"{len(unknown):,} of its rows name no {declared.kind} record"
-        found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(unknown))
-    if declared.complete and (missing := known - identities):
-        message = f"{len(missing):,} of the {declared.kind} records have no vector"
-        found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(missing))
-    if not declared.complete and not identities:
-        found.error(Code.VECTOR_COVERAGE, "partial coverage needs at least one row", declared.path)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from octx.errors import OctxError
-from octx.forking import SharedJobs
+from octx.forking import MANY_PAGES, SharedJobs, beside
 from octx.format import paths
 from octx.format.catalogue import Code
 from octx.format.extensions import ATTACHMENT_INDEX
-from octx.format.limits import MIB
 from octx.format.manifest import KNOWN_CAPABILITIES
 from octx.format.manifest_rules import check_manifest
 from octx.format.paths import STRUCTURED, VECTORS
@@ -25,11 +23,6 @@ if TYPE_CHECKING:
     from octx.format.sag_limits import SagLimits
     from octx.format.structure import Structure
     from octx.payloads import Payloads
-    from octx.validation.vector_layer import VectorScan
-
-# Below these, a second process costs more than it saves.
-_MANY_PAGES = 300
-_LARGE_CHUNKS = 2 * MIB
 
 
 def requested_rules(rules: str | None) -> str | None:
@@ -84,57 +77,57 @@ class _Run:
     def check(self) -> None:
         listed = check_manifest(self.payloads.manifest, self.format, self.layers)
         format_layer.check_unlisted(self.payloads, self.format)
-        if structure := self._check_files(listed):
+        structure = self._check_with_vectors(listed) if VECTORS in self.known else self._check_files(listed)
+        if structure:
             self._apply_own_rule(structure)
         self._check_dependencies()
         if self.sag:
             self.sag.files(self.payloads.container.sizes, self.payloads.container.archive_size)
+        self._pass_on_progress()
+
+    def _pass_on_progress(self) -> None:
+        """Report what helpers have read since we last did."""
         if self.payloads.progress:
-            self.payloads.progress(0)  # passes on the last of what a helper read
+            self.payloads.progress(0)
+
+    def _check_with_vectors(self, listed: list[str]) -> Structure | None:
+        from octx.validation.vector_layer import VectorReader
+
+        with beside(VectorReader(self.payloads, self.limit).read, self._pass_on_progress) as result:
+            structure = self._check_files(listed)
+            scan = result()
+        scan.finish(structure, self.sag)
+        self.format.merge(scan.integrity)
+        self.layers[VECTORS].merge(scan.found)
+        return structure
 
     def _check_files(self, listed: list[str]) -> Structure | None:
-        """Read the pages, the structure and the vectors side by side, then compare them."""
+        """Check every file but the vectors. The pages and the structure are read side by side, then compared."""
         payloads, refusals = self.payloads, self.sag.refusals if self.sag else None
-        jobs, structure_scan, structure, integrity = SharedJobs(), None, None, Findings(self.limit)
+        jobs, structure_scan, structure = SharedJobs(self._pass_on_progress), None, None
         if STRUCTURED in self.known:
             from octx.validation.structure_layer import StructureScan
 
-            structure_scan = StructureScan(payloads, self.limit, refusals, jobs)
+            structure_scan = StructureScan(payloads, self.limit, refusals)
+            structure_scan.read_records(jobs)
         pages = list(filter(paths.is_markdown, listed))
         page_scans = jobs.add_shares(partial(format_layer.scan_pages, payloads, self.limit), pages)
-        chunks_size = payloads.container.sizes.get(paths.STRUCTURE_FILES["chunk"], 0)
 
-        with jobs.running(is_large=len(pages) > _MANY_PAGES or chunks_size > _LARGE_CHUNKS), ExitStack() as threads:
-            if VECTORS in self.known:
-                from octx.background import Task
-
-                vector_task = threads.enter_context(Task(self._scan_vectors))
+        integrity = Findings(self.limit)
+        with jobs.running(is_large=len(pages) > MANY_PAGES or bool(structure_scan and structure_scan.is_large)):
             if structure_scan:
-                structure, advice = structure_scan.read(self.layers[STRUCTURED], integrity)
+                structure, advice = structure_scan.read_relations(self.layers[STRUCTURED], integrity)
             documents, all_read = format_layer.check_pages(payloads, page_scans, self.format, refusals)
-            format_layer.check_attachments(payloads, documents if all_read else None, self.format)
-            format_layer.check_hashes(payloads, [path for path in listed if self._is_opaque(path)], self.format)
-            self.format.merge(integrity)
-            if structure:
-                structure.check(documents, all_read, payloads.manifest.text("asset", "id"), self.layers[STRUCTURED])
-                self.layers[STRUCTURED].extend(advice if all_read else ())
-            if VECTORS in self.known:
-                vector_scan = vector_task.result()
-                vector_scan.finish(structure, self.sag)
-                self.format.merge(vector_scan.integrity)
-                self.layers[VECTORS].merge(vector_scan.found)
+        format_layer.check_attachments(payloads, documents if all_read else None, self.format)
+        format_layer.check_hashes(payloads, [path for path in listed if self._is_opaque(path)], self.format)
+        self.format.merge(integrity)
+        if structure:
+            structure.check(documents, all_read, payloads.manifest.text("asset", "id"), self.layers[STRUCTURED])
+            self.layers[STRUCTURED].extend(advice if all_read else ())
         return structure
 
     def _is_opaque(self, path: str) -> bool:
         return not (paths.is_markdown(path) or path == ATTACHMENT_INDEX or paths.CAPABILITY_OF.get(path) in self.known)
-
-    def _scan_vectors(self) -> VectorScan:
-        # Importing pyarrow is slow, so that happens in this thread too.
-        from octx.validation.vector_layer import VectorScan
-
-        scan = VectorScan(self.payloads, self.limit)
-        scan.read_files()
-        return scan
 
     def _apply_own_rule(self, structure: Structure) -> None:
         other = SAG if self.rules is CORE else CORE

@@ -1,6 +1,6 @@
 """The sag-structured layer: stream its five files through their schemas and the structure rules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -10,17 +10,22 @@ from octx.format import schemas
 from octx.format.advice import Habits, advise
 from octx.format.catalogue import Code
 from octx.format.ids import is_id
+from octx.format.limits import MIB
 from octx.format.paths import STRUCTURE_FILES
 from octx.format.records import Records
 from octx.format.relations import Relations
 from octx.format.report import Findings, ValidationIssue
 from octx.format.sag_limits import SagLimits
-from octx.format.strict_json import Batch, parse_jsonl
+from octx.format.strict_json import Batch, Record, parse_jsonl
 from octx.format.structure import Structure
 from octx.payloads import Payloads
 from octx.validation.reading import check_file
 
 Part = TypeVar("Part", Records, Relations)
+# Takes a batch of records that have passed their schema.
+Add = Callable[[list[Record], Sequence[int], Findings], None]
+# For less, a second process costs more than it saves.
+_LARGE = 8 * MIB
 
 
 class _Scan(Generic[Part]):
@@ -40,19 +45,31 @@ class _Scan(Generic[Part]):
 
 
 class StructureScan:
-    """Reads the five files. The chunks are the largest and name no other record, so they are a job to share."""
+    """Reads the five files in two rounds, since relations name records. Each round has a job for a helper to take.
 
-    def __init__(self, payloads: Payloads, limit: int, refusals: Findings | None, jobs: SharedJobs) -> None:
+    Args:
+        refusals: Gets what the SAG application would refuse, if that is wanted.
+    """
+
+    def __init__(self, payloads: Payloads, limit: int, refusals: Findings | None) -> None:
         self._payloads, self._limit, self._refusals = payloads, limit, refusals
-        self._chunks = jobs.add(partial(self._scan, Records("chunk")))
+        sizes = payloads.container.sizes
+        self.is_large = sum(sizes.get(path, 0) for path in STRUCTURE_FILES.values()) > _LARGE
 
-    def read(self, found: Findings, integrity: Findings) -> tuple[Structure, list[ValidationIssue]]:
-        """Apply the rules within each file. Returns what the files hold, and the advice on it."""
-        events, entities = self._scan(Records("event")), self._scan(Records("entity"))
-        event_entities = self._scan(Relations(events.part, entities.part))
-        chunks = self._chunks()
-        chunk_events = self._scan(Relations(chunks.part, events.part))
+    def read_records(self, next_round: SharedJobs) -> None:
+        """Read the chunks, events and entities, and add a job to `next_round`."""
+        jobs = SharedJobs()
+        chunks = jobs.add(partial(self._scan_records, "chunk"))
+        with jobs.running(is_large=self.is_large):
+            self._events, self._entities = self._scan_records("event"), self._scan_records("entity")
+            self._chunks = chunks()
+        self._chunk_events = next_round.add(partial(self._scan_relations, self._chunks.part, self._events.part))
 
+    def read_relations(self, found: Findings, integrity: Findings) -> tuple[Structure, list[ValidationIssue]]:
+        """Read the relations, and report on all five files. Returns what they hold, and the advice on it."""
+        chunks, events, entities = self._chunks, self._events, self._entities
+        event_entities = self._scan_relations(events.part, entities.part)
+        chunk_events = self._chunk_events()
         habits = {}
         for scan in (chunks, events, entities, chunk_events, event_entities):
             found.merge(scan.found)
@@ -63,17 +80,25 @@ class StructureScan:
         structure = Structure(chunks.part, events.part, entities.part, chunk_events.part, event_entities.part)
         return structure, list(advise(structure, habits)) if structure.is_whole else []
 
-    def _scan(self, part: Part) -> _Scan[Part]:
+    def _scan_records(self, kind: str) -> _Scan[Records]:
+        records = Records(kind)
+        return self._scan(records, records.add)
+
+    def _scan_relations(self, left: Records, right: Records) -> _Scan[Relations]:
+        relations = Relations(f"{left.kind}-{right.kind}")
+        return self._scan(relations, partial(relations.add, (left, right)))
+
+    def _scan(self, part: Part, add: Add) -> _Scan[Part]:
         scan = _Scan(part, self._limit)
         if part.path not in self._payloads.manifest.hashes:
             scan.found.error(Code.CAPABILITY_FILE_REQUIRED, "sag-structured needs this file", part.path)
             part.forget()
-        elif not check_file(self._payloads, part.path, partial(self._check, scan), scan.found, scan.integrity):
+        elif not check_file(self._payloads, part.path, partial(self._check, scan, add), scan.found, scan.integrity):
             part.forget()
         part.finish(scan.found)
         return scan
 
-    def _check(self, scan: _Scan[Part], blocks: Iterator[bytes], found: Findings) -> bool:
+    def _check(self, scan: _Scan[Part], add: Add, blocks: Iterator[bytes], found: Findings) -> bool:
         """Returns whether the file was read to its end."""
         part, sag = scan.part, SagLimits(scan.refusals)
 
@@ -86,7 +111,7 @@ class StructureScan:
             if not all(map(is_valid, batch[0])):
                 part.is_whole = False
                 batch = _without_misshapen(part.kind, batch, found)
-            part.add(*batch, found)
+            add(*batch, found)
             scan.habits.add(*batch)
             if self._refusals:
                 sag.records(part.kind, *batch)
