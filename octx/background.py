@@ -13,31 +13,40 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 _AHEAD = 4
-_AT_ONCE = 3
 
 
-class Task(Generic[T]):
-    """A call that runs in its own thread. Leaving its `with` block waits for it."""
+class _Call(Generic[T]):
+    """A call that one thread runs, and another waits for."""
 
     def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
         self._outcome: tuple[Any, BaseException | None] = (None, None)
-        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
-        self._thread.start()
+        self._has_ended = threading.Event()
 
-    def _run(self, work: Callable[[], T]) -> None:
+    def run(self) -> None:
         try:
-            self._outcome = work(), None
+            self._outcome = self._work(), None
         except BaseException as error:
             self._outcome = None, error
+        self._has_ended.set()
 
     def result(self) -> T:
         """Wait for the call, and return or raise what it did."""
-        self._thread.join()
+        self._has_ended.wait()
         value: T
         value, error = self._outcome
         if error:
             raise error
         return value
+
+
+class Task(_Call[T]):
+    """A call that runs in its own thread. Leaving its `with` block waits for it."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        super().__init__(work)
+        self._thread = threading.Thread(target=self.run, daemon=True)
+        self._thread.start()
 
     def __enter__(self) -> "Task[T]":
         return self
@@ -73,11 +82,23 @@ def read_ahead(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Yield what `work` makes of each item. Threads work on the next few meanwhile, so each should be a megabyte."""
-    running: deque[Task[R]] = deque()
-    for item in items:
-        running.append(Task(partial(work, item)))
-        if len(running) >= _AT_ONCE:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    """Yield what `work` makes of each item. Two threads work on the next few, so each should be about a megabyte."""
+    inbox: SimpleQueue[_Call[R] | None] = SimpleQueue()
+    waiting: deque[_Call[R]] = deque()
+
+    def serve() -> None:
+        while call := inbox.get():
+            call.run()
+
+    with Task(serve), Task(serve):
+        try:
+            for item in items:
+                waiting.append(_Call(partial(work, item)))
+                inbox.put(waiting[-1])
+                if len(waiting) > _AHEAD:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            inbox.put(None)
+            inbox.put(None)

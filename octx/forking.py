@@ -134,7 +134,8 @@ class SharedJobs:
         while not poll.poll(_WAIT_MILLISECONDS):
             self._while_waiting()
         try:
-            outcome: dict[int, Any] | BaseException = pickle.load(self._answer)
+            # The helper has ended, and given up its memory, before its results take ours.
+            outcome: dict[int, Any] | BaseException = pickle.loads(self._answer.read())
         except (EOFError, pickle.UnpicklingError):
             raise ChildProcessError("the helper process was killed, perhaps for lack of memory") from None
         if isinstance(outcome, BaseException):

@@ -199,7 +199,8 @@ def _create(request: Request, workspace: Workspace, lock: AbstractContextManager
         folder = request.source or workspace.root
         # A new Asset gets its ID when its pages do.
         state = State({"id": "", "name": folder.name.removesuffix(WORKSPACE_SUFFIX) or "package"})
-    return build_release(request, workspace, origins.with_fingerprints(state, workspace), lock, notes)
+    with workspace.hashing_data():
+        return build_release(request, workspace, origins.with_fingerprints(state, workspace), lock, notes)
 
 
 def _derived_state(workspace: Workspace) -> State:

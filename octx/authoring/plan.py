@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any
 
@@ -15,7 +15,6 @@ from octx.authoring.pages import PackedPage, PageFile
 from octx.authoring.request import Request
 from octx.authoring.state import State
 from octx.authoring.workspace import Workspace, sha256_of
-from octx.background import Task
 from octx.container.loose_files import Content
 from octx.forking import in_shares
 from octx.format import paths
@@ -96,10 +95,6 @@ def _hashes(contents: Mapping[str, Content], workspace: Workspace) -> dict[str, 
 
     made = [path for path, content in contents.items() if _file_of(content) != workspace.files.get(path, "")]
     hashes = dict(zip(made, chain.from_iterable(in_shares(hash_each, made)), strict=True))
-    # Structure and vectors can be large, so each file is hashed in a thread of its own.
-    large = (contents.keys() - hashes.keys()) & paths.CAPABILITY_OF.keys()
-    for task in [Task(partial(workspace.sha256, path)) for path in large]:
-        task.result()
     return {path: hashes.get(path) or workspace.sha256(path) for path in contents}
 
 

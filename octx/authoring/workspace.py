@@ -4,12 +4,13 @@ import hashlib
 import os
 import stat
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from octx.authoring.state import STATE_FILE, State, parse_state, salvage_state
+from octx.background import Task
 from octx.container.loose_files import Content, content_blocks, read_file, walk
 from octx.errors import OctxFormatError, OctxSecurityError
 from octx.forking import in_shares
@@ -64,6 +65,7 @@ class Workspace:
     files: dict[str, str]
     strays: list[str]
     _hashes: dict[str, str] = field(default_factory=dict)
+    _hashing: dict[str, Task[str]] = field(default_factory=dict)
 
     @property
     def listed(self) -> Mapping[str, str]:
@@ -81,9 +83,19 @@ class Workspace:
 
     def sha256(self, path: str) -> str:
         """The SHA-256 of a file."""
+        if path in self._hashing:
+            return self._hashing[path].result()
         if path not in self._hashes:
             self._hashes[path] = sha256_of(self.page(path) if paths.is_markdown(path) else self.files[path])
         return self._hashes[path]
+
+    @contextmanager
+    def hashing_data(self) -> Iterator[None]:
+        """Structure and vectors can be large, so during the block each file is hashed in a thread of its own."""
+        with ExitStack() as threads:
+            for path in self.files.keys() & paths.CAPABILITY_OF.keys():
+                self._hashing[path] = threads.enter_context(Task(partial(sha256_of, self.files[path])))
+            yield
 
     def hash_pages(self) -> None:
         """Hash all the Markdown files in one go, which is quicker than one by one."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from operator import itemgetter
 
 from octx.format.catalogue import Code
@@ -54,6 +55,15 @@ class Records:
         self.is_whole = False
         self.lines.clear()
         self.by_document.clear()
+
+    def lines_of(self, identities: list[str]) -> list[int]:
+        """The line of each ID, or 0 if no record has it."""
+        # A lookup mostly waits for memory. With the hashes made first and a tight loop, the waits overlap.
+        sum(map(hash, identities))
+        if len(identities) > 1:
+            with suppress(KeyError):
+                return list(itemgetter(*identities)(self.lines))
+        return [self.lines.get(identity, 0) for identity in identities]
 
     def ids_by_line(self) -> dict[int, str]:
         """The reverse of `lines`."""

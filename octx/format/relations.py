@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from operator import eq, itemgetter
 
 from octx.format.catalogue import Code
@@ -12,8 +12,6 @@ from octx.format.records import Records
 from octx.format.report import Findings
 from octx.format.strict_json import Record
 
-# Stands for an end that names no record. Lines count from 1.
-_NOWHERE = 0
 _MISSING = {
     ("chunk-event", "chunk"): Code.CHUNK_EVENT_CHUNK_MISSING,
     ("chunk-event", "event"): Code.CHUNK_EVENT_EVENT_MISSING,
@@ -42,7 +40,7 @@ class Relations:
         self._lines.append(lines)
         for end in ends:
             field = f"{end.kind}_id"
-            targets = list(map(end.lines.get, map(itemgetter(field), records), repeat(_NOWHERE)))
+            targets = end.lines_of(list(map(itemgetter(field), records)))
             self._ends[end.kind].fromlist(targets)
             if not all(targets) and end.is_whole:
                 for record, target, line in zip(records, targets, lines, strict=True):

@@ -1,11 +1,14 @@
 """What the SAG application 1.7 refuses to import although it is valid OCTX."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from octx.format.catalogue import Code
 from octx.format.limits import GIB, MIB
 from octx.format.paths import STRUCTURE_FILES, VECTOR_CONFIG
+from octx.format.records import Records
 from octx.format.report import Findings, ValidationIssue, warning
 from octx.format.strict_json import Record
 
@@ -26,7 +29,8 @@ class SagLimits:
 
     def __init__(self, refusals: Findings) -> None:
         self.refusals = refusals
-        self._entities: dict[str, int] = {}
+        # A hash of each entity's type and name, in the order of the lines.
+        self._entity_names = array("q")
 
     def _refuse(self, message: str, path: str | None = None, line: int | None = None, record_id: Any = None) -> None:
         self.refusals.extend([warning(Code.SAG_WOULD_REFUSE, message, path, line, record_id)])
@@ -61,10 +65,20 @@ class SagLimits:
             for index in [i for i, r in enumerate(records) if not 0 <= r.get("weight", 1) <= _MAX_WEIGHT]:
                 self._refuse(f"SAG accepts weights from 0 to {_MAX_WEIGHT}; rescale them", path, lines[index])
         elif kind == "entity":
-            for entity, line in zip(records, lines, strict=True):
-                if (first := self._entities.setdefault(f"{entity['type']}\0{entity['name']}".casefold(), line)) != line:
-                    message = f"SAG refuses a second entity with the name and type of line {first}; qualify one name"
-                    self._refuse(message, path, line, entity["id"])
+            self._entity_names.fromlist([hash(f"{r['type']}\0{r['name']}".casefold()) for r in records])
+
+    def last_record(self, records: Records) -> None:
+        """See that a file has gone by whole."""
+        names = self._entity_names
+        repeated = {name for name, after in pairwise(sorted(names)) if name == after}
+        if not repeated:
+            return
+        first_lines: dict[int, int] = {}
+        for identity, line in records.lines.items():
+            name = names[line - 1]
+            if name in repeated and (first := first_lines.setdefault(name, line)) != line:
+                message = f"SAG refuses a second entity with the name and type of line {first}; qualify one name"
+                self._refuse(message, records.path, line, identity)
 
     def multi_chunk_events(self, breaches: Iterable[ValidationIssue]) -> None:
         """See the events that the `sag` rules refuse."""

@@ -104,26 +104,25 @@ class _Run:
     def _check_files(self, listed: list[str]) -> Structure | None:
         """Check every file but the vectors. The pages and the structure are read side by side, then compared."""
         payloads, refusals = self.payloads, self.sag.refusals if self.sag else None
-        jobs, structure_scan, structure = SharedJobs(self._pass_on_progress), None, None
+        structure_scan = None
         if STRUCTURED in self.known:
             from octx.validation.structure_layer import StructureScan
 
             structure_scan = StructureScan(payloads, self.limit, refusals)
-            structure_scan.read_records(jobs)
-        pages = list(filter(paths.is_markdown, listed))
+        jobs, pages = SharedJobs(self._pass_on_progress), list(filter(paths.is_markdown, listed))
         page_scans = jobs.add_shares(partial(format_layer.scan_pages, payloads, self.limit), pages)
-
-        integrity = Findings(self.limit)
-        with jobs.running(is_large=len(pages) > MANY_PAGES or bool(structure_scan and structure_scan.is_large)):
+        with jobs.running(is_large=len(pages) > MANY_PAGES):
             if structure_scan:
-                structure, advice = structure_scan.read_relations(self.layers[STRUCTURED], integrity)
+                structure_scan.read_first()
             documents, all_read = format_layer.check_pages(payloads, page_scans, self.format, refusals)
         format_layer.check_attachments(payloads, documents if all_read else None, self.format)
         format_layer.check_hashes(payloads, [path for path in listed if self._is_opaque(path)], self.format)
-        self.format.merge(integrity)
-        if structure:
-            structure.check(documents, all_read, payloads.manifest.text("asset", "id"), self.layers[STRUCTURED])
-            self.layers[STRUCTURED].extend(advice if all_read else ())
+        if not structure_scan:
+            return None
+        found = self.layers[STRUCTURED]
+        structure, advice = structure_scan.read_rest(SharedJobs(self._pass_on_progress), found, self.format)
+        structure.check(documents, all_read, payloads.manifest.text("asset", "id"), found)
+        found.extend(advice if all_read else ())
         return structure
 
     def _is_opaque(self, path: str) -> bool:

@@ -45,7 +45,7 @@ class _Scan(Generic[Part]):
 
 
 class StructureScan:
-    """Reads the five files in two rounds, since relations name records. Each round has a job for a helper to take.
+    """Reads the five files in two rounds, since relations name records. In the second, a helper can take half.
 
     Args:
         refusals: Gets what the SAG application would refuse, if that is wanted.
@@ -54,22 +54,21 @@ class StructureScan:
     def __init__(self, payloads: Payloads, limit: int, refusals: Findings | None) -> None:
         self._payloads, self._limit, self._refusals = payloads, limit, refusals
         sizes = payloads.container.sizes
-        self.is_large = sum(sizes.get(path, 0) for path in STRUCTURE_FILES.values()) > _LARGE
+        self._is_large = sum(sizes.get(path, 0) for path in STRUCTURE_FILES.values()) > _LARGE
 
-    def read_records(self, next_round: SharedJobs) -> None:
-        """Read the chunks, events and entities, and add a job to `next_round`."""
-        jobs = SharedJobs()
-        chunks = jobs.add(partial(self._scan_records, "chunk"))
-        with jobs.running(is_large=self.is_large):
-            self._events, self._entities = self._scan_records("event"), self._scan_records("entity")
-            self._chunks = chunks()
-        self._chunk_events = next_round.add(partial(self._scan_relations, self._chunks.part, self._events.part))
+    def read_first(self) -> None:
+        """Read the events and the entities."""
+        self._events, self._entities = self._scan_records("event"), self._scan_records("entity")
 
-    def read_relations(self, found: Findings, integrity: Findings) -> tuple[Structure, list[ValidationIssue]]:
-        """Read the relations, and report on all five files. Returns what they hold, and the advice on it."""
-        chunks, events, entities = self._chunks, self._events, self._entities
-        event_entities = self._scan_relations(events.part, entities.part)
-        chunk_events = self._chunk_events()
+    def read_rest(
+        self, jobs: SharedJobs, found: Findings, integrity: Findings
+    ) -> tuple[Structure, list[ValidationIssue]]:
+        """Read the other files, and report on all five. Returns what they hold, and the advice on it."""
+        events, entities = self._events, self._entities
+        chunk_side = jobs.add(self._scan_chunk_side)
+        with jobs.running(is_large=self._is_large):
+            event_entities = self._scan_relations(events.part, entities.part)
+            chunks, chunk_events = chunk_side()
         habits = {}
         for scan in (chunks, events, entities, chunk_events, event_entities):
             found.merge(scan.found)
@@ -79,6 +78,10 @@ class StructureScan:
                 self._refusals.merge(scan.refusals)
         structure = Structure(chunks.part, events.part, entities.part, chunk_events.part, event_entities.part)
         return structure, list(advise(structure, habits)) if structure.is_whole else []
+
+    def _scan_chunk_side(self) -> tuple[_Scan[Records], _Scan[Relations]]:
+        chunks = self._scan_records("chunk")
+        return chunks, self._scan_relations(chunks.part, self._events.part)
 
     def _scan_records(self, kind: str) -> _Scan[Records]:
         records = Records(kind)
@@ -117,6 +120,8 @@ class StructureScan:
                 sag.records(part.kind, *batch)
             if found.overflowed:
                 return False
+        if self._refusals and isinstance(part, Records) and part.is_whole:
+            sag.last_record(part)
         return True
 
 
