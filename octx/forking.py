@@ -41,6 +41,11 @@ def second_process() -> Iterator[None]:
         _is_allowed.reset(token)
 
 
+def is_allowed() -> bool:
+    """Whether this thread may fork a helper."""
+    return _is_allowed.get()
+
+
 class SharedJobs:
     """Jobs that either of two processes may do, so whatever a job changes in memory may be lost.
 
@@ -74,7 +79,7 @@ class SharedJobs:
         The caller can do something else meanwhile. When it first asks for a result, it does the jobs that are left.
         """
         with ExitStack() as cleanup:
-            if is_large and _is_allowed.get():
+            if is_large and is_allowed():
                 with suppress(OSError):  # the system has no process to spare
                     self._fork(cleanup)
             yield
@@ -152,7 +157,7 @@ class SharedJobs:
 @contextmanager
 def beside(job: Callable[[], R], while_waiting: Callable[[], None]) -> Iterator[Callable[[], R]]:
     """Do a job during the block, in a helper if that is allowed, else in a thread. Yields what gives its result."""
-    if _is_allowed.get():
+    if is_allowed():
         jobs = SharedJobs(while_waiting)
         result = jobs.add(job)
         with jobs.running(is_large=True):
@@ -166,7 +171,7 @@ def beside(job: Callable[[], R], while_waiting: Callable[[], None]) -> Iterator[
 
 def is_worth_a_helper(pages: int) -> bool:
     """Whether `in_shares` would use a second process for so many pages."""
-    return pages > MANY_PAGES and _is_allowed.get()
+    return pages > MANY_PAGES and is_allowed()
 
 
 def in_shares(work: Callable[[Sequence[T]], R], pages: Sequence[T]) -> list[R]:

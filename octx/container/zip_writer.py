@@ -16,6 +16,7 @@ from octx.container.zip_layout import CENTRAL, DEFLATE, END, END64, EXTRA, LOCAL
 Blocks = Callable[[str], Iterable[bytes]]
 
 _LEVEL = 1
+_SAMPLE = BLOCK_SIZE // 4
 # RFC 1951: an empty final block with fixed codes.
 _LAST_BLOCK = b"\x03\x00"
 # The SAG application refuses an entry that expands more than this.
@@ -103,7 +104,7 @@ class _Writer:
             )
         start = self._offset + LOCAL.size + len(name) + len(extra)
         # A file whose start does not shrink is compressed already, and trying would write it twice.
-        shrinks = not is_arrow and len(_deflate(head := next(iter(blocks()), b""))) < len(head)
+        shrinks = not is_arrow and len(_deflate(head := next(iter(blocks()), b"")[:_SAMPLE])) < len(head)
         for method in (DEFLATE, STORE) if shrinks else (STORE,):
             crc, packed_size = self._stream(start, blocks(), method)
             if _worth_deflating(size, packed_size):

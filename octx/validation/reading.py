@@ -16,6 +16,8 @@ def check_file(
     check: Callable[[Iterator[bytes], Findings], T],
     layer: Findings,
     integrity: Findings,
+    *,
+    read_ahead: bool = True,
 ) -> T | None:
     """Run `check` on a file's blocks.
 
@@ -33,7 +35,7 @@ def check_file(
         except OctxError as fault:
             faults.append(fault)
 
-    blocks = ahead(guarded(), payloads.container.sizes.get(path, 0))
+    blocks = ahead(guarded(), payloads.container.sizes.get(path, 0)) if read_ahead else guarded()
     try:
         result = check(blocks, found)
     except OctxError as error:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from octx.errors import OctxError
-from octx.forking import SharedJobs
+from octx.forking import SharedJobs, is_allowed
 from octx.format import schemas
 from octx.format.advice import Habits, advise
 from octx.format.catalogue import Code
@@ -55,6 +55,8 @@ class StructureScan:
         self._payloads, self._limit, self._refusals = payloads, limit, refusals
         sizes = payloads.container.sizes
         self._is_large = sum(sizes.get(path, 0) for path in STRUCTURE_FILES.values()) > _LARGE
+        # A helper makes better use of the second core than a thread that inflates.
+        self._reads_ahead = not (self._is_large and is_allowed())
 
     def read_first(self) -> None:
         """Read the events and the entities."""
@@ -93,10 +95,11 @@ class StructureScan:
 
     def _scan(self, part: Part, add: Add) -> _Scan[Part]:
         scan = _Scan(part, self._limit)
+        check = partial(self._check, scan, add)
         if part.path not in self._payloads.manifest.hashes:
             scan.found.error(Code.CAPABILITY_FILE_REQUIRED, "sag-structured needs this file", part.path)
             part.forget()
-        elif not check_file(self._payloads, part.path, partial(self._check, scan, add), scan.found, scan.integrity):
+        elif not check_file(self._payloads, part.path, check, scan.found, scan.integrity, read_ahead=self._reads_ahead):
             part.forget()
         part.finish(scan.found)
         return scan
