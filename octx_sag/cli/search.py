@@ -45,6 +45,7 @@ def search(
     """
     from octx_sag.indexing.catching_up import catch_up
     from octx_sag.search import pipeline
+    from octx_sag.search.preparing import save_loaded
 
     if bool(words) == bool(queries):
         raise click.UsageError("Give either a QUERY or --queries FILE.")
@@ -59,6 +60,7 @@ def search(
         emit(found.to_dict(), f"== {query}\n\n{text}\n" if queries else text)
     deadline = time.monotonic() + _SPARE_SECONDS
     catch_up(home, lambda: time.monotonic() > deadline)
+    save_loaded(home)
 
 
 def _lines(file: TextIO) -> list[str]:

@@ -35,6 +35,7 @@ def serve(home: Home, port: int, host: str, names: tuple[str, ...], max_upload: 
     """
     from octx_sag.indexing.catching_up import catching_up
     from octx_sag.providers.chat import configured_model
+    from octx_sag.search.preparing import prepare_search
     from octx_sag.server.access import Access
     from octx_sag.server.app import create_app
     from octx_sag.server.listening import listen, url_of, web_server
@@ -58,7 +59,7 @@ def serve(home: Home, port: int, host: str, names: tuple[str, ...], max_upload: 
         emit({"url": url, "sign_in": link, "token": None if chosen else access.token}, "\n".join(lines))
         if not ip_address(listener.getsockname()[0]).is_loopback:
             notify("Other machines can reach this port, and its traffic is not encrypted. Put a TLS proxy in front.")
-        with suppress(KeyboardInterrupt), catching_up(home):
+        with suppress(KeyboardInterrupt), catching_up(home, prepare_search):
             server.run([listener])
 
 
@@ -77,7 +78,8 @@ def mcp(home: Home, read_only: bool) -> None:
     import anyio
 
     from octx_sag.indexing.catching_up import catching_up
+    from octx_sag.search.preparing import prepare_search
     from octx_sag.server.assistant import serve_stdio
 
-    with suppress(KeyboardInterrupt), catching_up(home):
+    with suppress(KeyboardInterrupt), catching_up(home, prepare_search):
         anyio.run(serve_stdio, home, read_only)

@@ -40,13 +40,15 @@ def catch_up(home: Home, should_stop: Callable[[], bool] = lambda: False) -> Non
 
 
 @contextmanager
-def catching_up(home: Home) -> Iterator[None]:
-    """Catch up in a thread, for as long as a server runs."""
+def catching_up(home: Home, afterwards: Callable[[Home], None]) -> Iterator[None]:
+    """Catch up in a thread, for as long as a server runs. If there is time, that thread then calls `afterwards`."""
     stopping = threading.Event()
 
     def work() -> None:
         with home:
             catch_up(home, stopping.is_set)
+            if not stopping.is_set():
+                afterwards(home)
 
     thread = threading.Thread(target=work, name="catching-up")
     thread.start()

@@ -32,6 +32,7 @@ from octx_sag.installation.plan import (
     signer_change,
 )
 from octx_sag.knowledge.changes import REVISIONS_PATH, KnowledgeChange, knowledge_changes
+from octx_sag.search.preparing import prepare_search
 from octx_sag.storage import derived, installations, packages, pins
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation, Release, State
@@ -188,6 +189,7 @@ def reindex(home: Home, asset: str, *, embedder: "Embedder | None" = None) -> In
     asset_id = get_installation(home, asset).asset_id
     for note in enrich(home, asset_id, Models.configured(embed=True, embedder=embedder)):
         logging.getLogger(__name__).warning("%s", note)
+    prepare_search(home)
     return get_installation(home, asset_id)
 
 
@@ -325,6 +327,7 @@ def _indexed(home: Home, result: InstallResult, models: Models) -> InstallResult
     if result.state == "ready":
         return result
     result = replace(result, notes=[*result.notes, *enrich(home, result.asset_id, models)])
+    prepare_search(home)
     with home.read() as db:
         now = installations.by_asset_id(db, result.asset_id)
     if now and now.release.package_digest == result.package_digest:

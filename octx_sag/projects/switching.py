@@ -23,6 +23,7 @@ from octx_sag.projects.files import Locked, Project, read_project, write_project
 from octx_sag.projects.finding import LOCK_FILE, no_project
 from octx_sag.projects.results import Options, ProjectResult
 from octx_sag.projects.syncing import can_index_more, outcomes, pin_for, seen_by, skill_sources, verified
+from octx_sag.search.preparing import prepare_search
 from octx_sag.skills.folders import apply_skills, plan_skills
 from octx_sag.storage import installations, locks, packages, pins
 from octx_sag.storage.home import Home, project_key
@@ -202,6 +203,7 @@ def changing(home: Home, options: Options, *, may_be_new: bool = False) -> Itera
         before = read_project(home.project, may_be_new=may_be_new)
         stack.callback(_let_go, home, stand_in)
         yield Change(home, stand_in, options, before)
+    prepare_search(home)
 
 
 def _let_go(home: Home, stand_in: Home) -> None:

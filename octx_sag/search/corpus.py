@@ -17,12 +17,13 @@ from numpy.typing import NDArray
 from octx_sag.indexing.keys import key_of, name_key, names_of
 from octx_sag.indexing.names import proper_names
 from octx_sag.indexing.words import phrases_of, unspaced_runs
+from octx_sag.search.array_files import Arrays, load_arrays, save_arrays
 from octx_sag.search.hop import Link
-from octx_sag.search.meaning import Meanings
+from octx_sag.search.meaning import Meanings, Measures, measure
 from octx_sag.search.paths import path_matches
 from octx_sag.search.postings import Positions, Term, layout_of, occurrences, once_in_each, term_of
-from octx_sag.search.views import View, are_held, numbers
-from octx_sag.storage import index, keywords
+from octx_sag.search.views import View, are_held, forget_others, numbers
+from octx_sag.storage import index, keywords, saved
 from octx_sag.storage.home import Home
 
 # Reading every occurrence of a word in more chunks than this is slow and says little, so it counts only as present.
@@ -43,23 +44,18 @@ class Stem(NamedTuple):
 class Corpus:
     """The views must come in the order of their Installations' keys, which keeps the chunks' keys in order too."""
 
-    def __init__(self, views: Sequence[View]) -> None:
+    def __init__(self, home: Home, db: sqlite3.Connection, views: Sequence[View]) -> None:
         self.views = views
         self.members = members = [view.links for view in views]
         self.starts = np.cumsum([0, *(len(member.chunks) for member in members)]).tolist()
         self.keys = np.concatenate([member.chunks for member in members])
         sizes = np.concatenate([member.sizes for member in members])
         self.has_words = sizes > 0
-        first_pages = np.cumsum([0, *(len(member.paths) for member in members)])
+        first_pages = np.cumsum([0, *(len(member.documents) for member in members)])
         pages = np.concatenate([member.pages + first for member, first in zip(members, first_pages, strict=False)])
         self.layout = layout_of(pages, sizes)
-        self.paths = [path for member in members for path in member.paths]
-        embedded = [(start, view) for start, view in zip(self.starts, views, strict=False) if len(view.links.chunks)]
-        matrices = [(start, view.vectors) for start, view in embedded if view.vectors is not None]
-        probes = [view.probe for _, view in embedded if view.probe is not None]
-        # Until a query's vector says which size is the model's, spaces of one name may differ.
-        is_one_space = len({len(probe) for probe in probes}) == 1
-        self.meanings = Meanings(matrices, pages, probes[0]) if is_one_space else None
+        self._file = _file_for(db, views)
+        self.meanings = _meanings(views, self.starts, pages, load_arrays(home, self._file))
         self._within: tuple[Sequence[str], NDArray[np.bool_]] = (), self.has_words
         self._stems: dict[str, Stem | None] = {}
         self._kept = 0
@@ -75,7 +71,7 @@ class Corpus:
         return stems[stem]
 
     def _read_stem(self, db: sqlite3.Connection, stem: str, word: str) -> Stem | None:
-        if keywords.count_chunks_with(db, word) > _COMMON:
+        if keywords.count_chunks_with(db, word, _COMMON + 1) > _COMMON:
             positions = self.positions_of(keywords.chunks_with_phrase(db, word))
             return Stem(_NONE, term_of(once_in_each(positions), self.layout)) if len(positions) else None
         keys, places = map(numbers, keywords.places_of(db, stem))
@@ -88,16 +84,28 @@ class Corpus:
         positions, searched = self._locate(numbers(keys))
         return positions[searched]
 
-    def within(self, patterns: Sequence[str]) -> NDArray[np.bool_]:
+    def within(self, db: sqlite3.Connection, patterns: Sequence[str]) -> NDArray[np.bool_]:
         """For each chunk, whether it may be a result: it has words, and its page is among the `patterns`, if any."""
         if not patterns:
             return self.has_words
         last, chunks = self._within
         if last != tuple(patterns):
-            pages = np.array([path_matches(path, patterns) for path in self.paths], np.bool_)
+            pages = np.array([path_matches(path, patterns) for path in self._paths(db)], np.bool_)
             chunks = self.has_words & pages[self.layout.pages]
             self._within = tuple(patterns), chunks
         return chunks
+
+    def _paths(self, db: sqlite3.Connection) -> Iterator[str]:
+        for view in self.views:
+            paths = index.document_paths(db, view.installation)
+            yield from (paths[document.decode()] for document in view.links.documents.tolist())
+
+    def unsaved(self, home: Home) -> dict[str, Arrays]:
+        """What is large enough to save, and is not saved yet, by the name of its file."""
+        files = {view.file: view.arrays() for view in self.views if len(view.links.chunks) >= saved.WORTH_SAVING}
+        if self.meanings and len(self.keys) >= saved.WORTH_SAVING:
+            files[self._file] = self.meanings.measures
+        return {name: arrays for name, arrays in files.items() if saved.is_due(home, name)}
 
     def headed(self, names: Sequence[int]) -> Iterator[tuple[int, Positions]]:
         """Each name that is some chunks' title or heading, with those chunks."""
@@ -145,17 +153,44 @@ class Corpus:
         return positions, self.keys[positions] == keys
 
 
+def _file_for(db: sqlite3.Connection, views: Sequence[View]) -> str:
+    """The name of the saved measures. Those of several views last only until anything in the home changes."""
+    stamp = views[0].file.partition(".")[0] if len(views) == 1 else saved.home_stamp(db)
+    return f"{stamp}.{saved.stamp([view.file for view in views])}.measures"
+
+
+def _meanings(views: Sequence[View], starts: list[int], pages: Positions, measures: Arrays | None) -> Meanings | None:
+    embedded = [(start, view) for start, view in zip(starts, views, strict=False) if len(view.links.chunks)]
+    matrices = [(start, view.vectors) for start, view in embedded if view.vectors is not None]
+    probes = [view.probe for _, view in embedded if view.probe is not None]
+    # Until a query's vector says which size is the model's, spaces of one name may differ.
+    if len({len(probe) for probe in probes}) != 1:
+        return None
+    return Meanings(matrices, pages, Measures(*measures) if measures else measure(matrices, pages, probes[0]))
+
+
 _corpora: WeakKeyDictionary[Home, list[Corpus]] = WeakKeyDictionary()
 _building = threading.Lock()
 
 
-def corpus_of(home: Home, views: Sequence[View]) -> Corpus:
+def save_corpora(home: Home) -> None:
+    """Save what this Home's last few searches loaded. Call it outside a transaction."""
+    files = {name: arrays for corpus in _corpora.get(home, []) for name, arrays in corpus.unsaved(home).items()}
+    for name, arrays in files.items():
+        save_arrays(home, name, arrays)
+    if any(saved.path_of(home, name).exists() for name in files):
+        # The next search maps the files, so our own copies of the vectors can go.
+        forget_others(home, ())
+        _corpora.pop(home, None)
+
+
+def corpus_of(home: Home, db: sqlite3.Connection, views: Sequence[View]) -> Corpus:
     """The corpus of these views. The last few are kept, for as long as their views are."""
     with _building:
         kept = _corpora[home] = [each for each in _corpora.get(home, []) if are_held(home, each.views)]
         for corpus in kept:
             if list(map(id, corpus.views)) == list(map(id, views)):
                 return corpus
-        corpus = Corpus(views)
+        corpus = Corpus(home, db, views)
         _corpora[home] = [corpus, *kept][:_KEPT_CORPORA]
         return corpus

@@ -93,8 +93,8 @@ def search(
         trust = latin_share(asked.text) if english_only else 1
         wants_vector = bool(trust and asked.words and mode != "keyword")
         vector, spaces, notes = embed_query(home, db, installed, embedder, asked.text if wants_vector else None)
-        corpus = corpus_of(home, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
-        if not corpus.within(paths).any():
+        corpus = corpus_of(home, db, [view_of(home, db, *pair) for pair in zip(installed, spaces, strict=True)])
+        if not corpus.within(db, paths).any():
             return SearchResults(query, [], (f"No page is at or under {', '.join(paths)}.",) if paths else ())
 
         likeness = corpus.meanings.compare(vector) if vector is not None and corpus.meanings else None
@@ -120,7 +120,7 @@ def _find(
 ) -> Iterator[_Found]:
     """The passages that match, best first, and each text once."""
     likeness = meaning.likeness
-    pages, allowed = corpus.layout.pages, corpus.within(paths)
+    pages, allowed = corpus.layout.pages, corpus.within(db, paths)
     keywords = _NO_KEYWORDS if mode == "vector" else find_keywords(db, corpus, query)
     signals = score_chunks(pages, keywords, likeness, meaning.trust)
     bonus = np.zeros_like(signals.direct)

@@ -181,6 +181,12 @@ def chunk_keys(db: sqlite3.Connection, installation: int) -> str:
     return db.execute(query, key_range(installation)).fetchone()[0] or ""
 
 
+def last_key(db: sqlite3.Connection, installation: int) -> int:
+    """The highest key of the Installation's chunks, or the start of its range."""
+    low, high = key_range(installation)
+    return db.execute("SELECT max(key) FROM chunks WHERE key BETWEEN ? AND ?", (low, high)).fetchone()[0] or low
+
+
 def page_columns(db: sqlite3.Connection, installation: int) -> tuple[str, str, str]:
     """The key, the size and the document's ID of every chunk, each separated by commas."""
     query = """SELECT group_concat(key), group_concat(size), group_concat(document_id)
@@ -209,9 +215,7 @@ def add_with_words(
     db: sqlite3.Connection, installation: int, chunks: Iterable[tuple[ChunkRow, keywords.Words]]
 ) -> None:
     """The same, for chunks that have been through `with_words`."""
-    low, high = key_range(installation)
-    last = db.execute("SELECT max(key) FROM chunks WHERE key BETWEEN ? AND ?", (low, high)).fetchone()[0] or low
-    for batch in batches(enumerate(chunks, last + 1)):
+    for batch in batches(enumerate(chunks, last_key(db, installation) + 1)):
         insert(db, "INTO chunks", [(key, *chunk[:_WIDE]) for key, (chunk, _) in batch])
         insert(db, "INTO chunk_links", [(key, *chunk[_WIDE:], words.size()) for key, (chunk, words) in batch])
         columns = ", ".join(keywords.Words._fields)

@@ -85,9 +85,10 @@ def places_of(db: sqlite3.Connection, stem: str) -> tuple[str, str]:
     return keys or "", places or ""
 
 
-def count_chunks_with(db: sqlite3.Connection, word: str) -> int:
-    """How many chunks, in any Installation, have a word."""
-    return int(db.execute("SELECT count(*) FROM chunk_words WHERE chunk_words MATCH ?", (_quoted(word),)).fetchone()[0])
+def count_chunks_with(db: sqlite3.Connection, word: str, most: int) -> int:
+    """How many chunks, in any Installation, have a word. It stops counting at `most`."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM chunk_words WHERE chunk_words MATCH ? LIMIT ?)"
+    return int(db.execute(query, (_quoted(word), most)).fetchone()[0])
 
 
 def chunks_with_phrase(db: sqlite3.Connection, phrase: str) -> str:

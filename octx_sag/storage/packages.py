@@ -14,7 +14,7 @@ from typing import Any
 
 import octx
 from octx.staging import move
-from octx_sag.storage import installations, locks
+from octx_sag.storage import installations, locks, saved
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Release
 
@@ -81,7 +81,11 @@ def mark(home: Home, package_digest: str) -> None:
 
 
 def settle(home: Home) -> None:
-    """Remove each marked Package whose Release the store does not have. Call it inside `changing_packages`."""
+    """Remove each marked Package whose Release the store does not have. Call it inside `changing_packages`.
+
+    The saved files of whatever no longer serves go too.
+    """
+    saved.sweep(home)
     for marker in (home.path / "packages").glob("*.unsettled"):
         package_digest = f"sha256:{marker.stem}"
         with home.read() as db:

@@ -1,21 +1,27 @@
 """An Installation as a site: what it is about, where it is published, and where its links lead.
 
 The store holds the text of documents. The manifest, frontmatter and OKF's navigation pages are read from the kept
-Package, once for each Release in a process. Lines count from the end of a page's frontmatter, as in a hit.
+Package or a saved file, once for each Release in a process.
+Lines count from the end of a page's frontmatter, as in a hit.
 """
 
+import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import octx
+from octx_sag.storage import saved
 from octx_sag.storage.home import Home
 from octx_sag.storage.installations import Installation
 from octx_sag.storage.packages import kept_path, limits_of
 
 if TYPE_CHECKING:
     from octx.links import LinkResolver
+
+T = TypeVar("T")
 
 _RELEASES_KEPT = 64
 # A manifest is the publisher's text. Only a plain web address may become a link in a page or an answer.
@@ -32,8 +38,30 @@ class _Kept(NamedTuple):
     digest: str
     limits: "octx.ArchiveLimits"
 
-    def open(self) -> "octx.OctxPackage":
-        return octx.open_octx(kept_path(self.home, self.digest), validate=False, limits=self.limits)
+    def read(self, kind: str, read: Callable[["octx.OctxPackage"], T]) -> T | None:
+        """What `read` makes of the Package, or what was saved of that."""
+        try:
+            content: T = json.loads(saved.path_of(self.home, self._file(kind)).read_bytes())
+        except OSError:
+            return self._from_package(read)
+        except ValueError:
+            saved.discard(self.home, self._file(kind))
+            return self._from_package(read)
+        return content
+
+    def save(self, kind: str, read: Callable[["octx.OctxPackage"], object]) -> None:
+        if saved.is_due(self.home, self._file(kind)) and (content := self._from_package(read)) is not None:
+            saved.save(self.home, self._file(kind), [json.dumps(content).encode()])
+
+    def _file(self, kind: str) -> str:
+        return f"{saved.stamp(self.digest)}.{kind}"
+
+    def _from_package(self, read: Callable[["octx.OctxPackage"], T]) -> T | None:
+        # Search needs only the store, so a kept Package that is lost or damaged must not stop it.
+        path = kept_path(self.home, self.digest)
+        with suppress(OSError, octx.OctxError), octx.open_octx(path, validate=False, limits=self.limits) as package:
+            return read(package)
+        return None
 
 
 class Site:
@@ -61,9 +89,10 @@ class Site:
         """The resolver of its links, outlines and addresses."""
         from octx.links import LinkResolver
 
-        return LinkResolver(
-            self.paths, self.body, site_url=self.url, read_frontmatter=lambda path: self._frontmatter.get(path, b"")
-        )
+        def frontmatter(path: str) -> bytes:
+            return self._frontmatter.get(path, "").encode()
+
+        return LinkResolver(self.paths, self.body, site_url=self.url, read_frontmatter=frontmatter)
 
     def address(self, path: str, line: int | None = None) -> str | None:
         """The URL of a page, with the anchor of the section that holds `line`. None without a site URL."""
@@ -78,14 +107,16 @@ class Site:
             row = db.execute(query, (self._key, path)).fetchone()
         return bytes(row[0]) if row else self.navigation.get(path, "").encode()
 
+    def save(self) -> None:
+        """Save what was read from the kept Package, unless that has been done. Call it outside a transaction."""
+        self._kept.save("site", _read_site)
+        # A hit's address needs the frontmatter.
+        if self.url:
+            self._kept.save("frontmatter", _read_frontmatter)
+
     @cached_property
-    def _frontmatter(self) -> dict[str, bytes]:
-        found = {}
-        with suppress(OSError, octx.OctxError), self._kept.open() as package:
-            for path in self.paths:
-                if match := _FRONTMATTER.match(package.read_payload(path)):
-                    found[path] = match[0]
-        return found
+    def _frontmatter(self) -> dict[str, str]:
+        return self._kept.read("frontmatter", _read_frontmatter) or {}
 
 
 def site_of(home: Home, installation: Installation) -> Site:
@@ -96,16 +127,24 @@ def site_of(home: Home, installation: Installation) -> Site:
 
 @lru_cache(_RELEASES_KEPT)
 def _load(kept: _Kept) -> Site:
-    asset, navigation = {}, {}
-    # Search needs only the store, so a kept Package that is lost or damaged must not stop it.
-    with suppress(OSError, octx.OctxError), kept.open() as package:
-        asset = package.manifest["asset"]
-        for path in package.files:
-            if path.startswith("knowledge/") and path.endswith(_NAVIGATION):
-                page = package.read_payload(path)
-                frontmatter = _FRONTMATTER.match(page)
-                navigation[path] = page[frontmatter.end() if frontmatter else 0 :].decode()
-    description, url = asset.get("description"), asset.get("site_url")
+    description, url, navigation = kept.read("site", _read_site) or (None, None, {})
     description = " ".join(description.split()) if isinstance(description, str) else None
     is_address = isinstance(url, str) and url.isprintable() and re.fullmatch(_WEB_ADDRESS, url)
-    return Site(kept, description or None, url if is_address else None, navigation)
+    return Site(kept, description or None, str(url) if is_address else None, navigation)
+
+
+def _read_site(package: "octx.OctxPackage") -> tuple[object, object, dict[str, str]]:
+    """The publisher's description and site URL, and the navigation."""
+    asset, navigation = package.manifest["asset"], {}
+    for path in package.files:
+        if path.startswith("knowledge/") and path.endswith(_NAVIGATION):
+            page = package.read_payload(path)
+            frontmatter = _FRONTMATTER.match(page)
+            navigation[path] = page[frontmatter.end() if frontmatter else 0 :].decode()
+    return asset.get("description"), asset.get("site_url"), navigation
+
+
+def _read_frontmatter(package: "octx.OctxPackage") -> dict[str, str]:
+    pages = (path for path in package.files if path.startswith("knowledge/"))
+    matches = ((path, _FRONTMATTER.match(package.read_payload(path))) for path in pages)
+    return {path: match[0].decode() for path, match in matches if match}
