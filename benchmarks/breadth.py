@@ -52,14 +52,23 @@ def _rows(work, peer, scale, kind):
 
     page = min((work / "source").rglob("*.md"))
     measure(OURS, "create", work / "built/workspace", "--bump", "minor", "-o", work / "2.octx")
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", work / "key"], check=True)
+    (work / "signers").write_text(f"ci@example.com {(work / 'key.pub').read_text()}")
+    measure(OURS, "sign", package, "--key", work / "key")
+    measure(OURS, "push", package, work / "feed")
+    following = ["--previous", work / "feed", "--bump", "major", "-o", out / "next.octx"]
     for arguments in (
+        ["sign", package, "--key", work / "key"],
+        ["push", package, out],
+        ["pull", work / "feed", "--signers", work / "signers", "-o", out / "pulled.octx"],
+        ["create", work / "built/workspace", *following],
         ["cat", package, f"knowledge/{page.parent.name}/{page.name}"],
         ["diff", package, work / "2.octx"],
         ["repack", package, "-o", out / "repacked.octx"],
         ["recover", package, out / "workspace", "-o", out / "recovered.octx"],
     ):
         (cost,) = compare([lambda arguments=arguments: timed(OURS, *arguments)], 3)
-        yield kind, arguments[0], "", f"{cost.seconds:.3f} s", ""
+        yield kind, "create --previous" if "--previous" in arguments else arguments[0], "", f"{cost.seconds:.3f} s", ""
     shutil.rmtree(work)
 
 

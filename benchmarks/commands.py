@@ -146,8 +146,14 @@ def _projects(sag):
     sag.write("own-skill/SKILL.md", "---\nname: own-skill\ndescription: A skill. Use it.\n---\nDo this.\n")
     sag("skills pack own-skill -o own-skill.octx")
     octx.push_octx(sag.folder / "own-skill.octx", sag.folder / "feed")
-    for line in ("add feed --skills .claude/skills", "sync", "outdated", "update", "remove own-skill"):
+    sag("add feed --skills .claude/skills", label="add, a skill")
+    octx.push_octx(sag.folder / "docs.octx", sag.folder / "docs-feed")
+    for line in ("add docs-feed --no-embed", "sync --no-embed"):
         sag(line)
+    octx.push_octx(sag.folder / "next.octx", sag.folder / "docs-feed")
+    for line in ("outdated", "update --no-embed", "remove docs"):
+        sag(line)
+    sag("prune", label="prune, a project's Releases")
     # The other commands are timed outside a project.
     (sag.folder / "octx.toml").unlink()
 

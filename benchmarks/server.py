@@ -17,6 +17,8 @@ import octx
 from benchmarks.server_tour import Tour, draft_request, extraction_answer
 from benchmarks.timing import table
 from benchmarks.workloads import Prose, generate
+from octx_sag.installation.install import import_octx
+from octx_sag.server.api import ROUTERS
 from octx_sag.server.tools import TOOLS
 from octx_sag.storage.home import Home
 from octx_sag.workflows.drafts import submit_drafts
@@ -41,33 +43,40 @@ def run(work: Path, peer: Path, scale: float) -> None:
             _start(stack, work / name, share, stub) for name, share in (("small", SMALL), ("large", LARGE * scale))
         ]
         for _ in range(ROUNDS):
-            for step in (Tour.read, Tour.review, Tour.link, Tour.publish):
+            for step in (Tour.read, Tour.review, Tour.link, Tour.tend_source, Tour.publish):
                 for tour in tours:
                     step(tour)
         rates = [(_searches_a_second(tour, 1), _searches_a_second(tour, CLIENTS)) for tour in tours]
         for tour in tours:
             tour.call("DELETE /api/installations/{asset}")
-        paths = tours[0].api.get("/openapi.json").json()["paths"]
 
     small, large = ({route: statistics.median(each) * 1000 for route, each in tour.seconds.items()} for tour in tours)
     routes = sorted(large, key=large.get, reverse=True)
     rows = ((f"`{r}`", f"{small[r]:.1f}", f"{large[r]:.1f}", f"{large[r] / small[r]:.1f}") for r in routes)
     table(["Route or tool", "Small home, ms", f"{LARGE * scale / SMALL:g} times as large, ms", "Ratio"], rows)
-    offered = {f"{method.upper()} {path}" for path in paths for method in paths[path]} | {f"MCP {t}" for t in TOOLS}
-    print(f"\nNot timed: {', '.join(sorted(offered - set(routes))) or 'nothing'}.")
     rows = ((name, *(f"{rate:.0f}" for rate in pair)) for name, pair in zip(("Small", "Large"), rates, strict=True))
     table(["Searches a second", "1 client", f"{CLIENTS} clients"], rows)
+    offered = {f"{min(route.methods)} {route.path_format}" for router in ROUTERS for route in router.routes}
+    if missing := (offered | {f"MCP {tool}" for tool in TOOLS}) - set(routes):
+        raise SystemExit(f"Not timed: {', '.join(sorted(missing))}")
 
 
 def _start(stack, folder, share, stub):
     home, prose = stack.enter_context(Home(folder / "home")), Prose(1)
     _stock(home, folder, prose, share)
+    old, new = _releases(folder, share)
+    octx.push_octx(old, folder / "feed")
+    import_octx(home, folder / "feed")
+    octx.push_octx(new, folder / "feed")
     start = time.perf_counter()
     _, announced = stack.enter_context(serve_command(home))
     tour = Tour(stack.enter_context(Api(announced["url"], announced["token"])), stub, prose)
     tour.api.read("/installations")
     tour.seconds["octx-sag serve, to its first answer"].append(time.perf_counter() - start)
-    tour.install(*_releases(folder, share))
+    with octx.open_octx(old, validate=False) as package:
+        tour.ids["attachment"] = octx.attachments.extract(package)[0]["path"]
+    tour.update()
+    tour.install(old, new)
     return tour
 
 
@@ -75,7 +84,8 @@ def _releases(folder, share):
     """Two Releases that differ in one page."""
     workspace = folder / "workspace"
     generate("structured", workspace, share)
-    old = octx.create_octx(workspace, name="bench", version="1.0.0", output=folder / "old.octx").output
+    attached = [{"source": __file__, "document": "section-0/topic-0.md"}]
+    old = octx.create_octx(workspace, name="bench", attachments=attached, output=folder / "old.octx").output
     with next(workspace.glob("knowledge/*/*.md")).open("a") as page:
         page.write("\n\nOne more line.\n")
     return old, octx.create_octx(workspace, version="1.1.0", output=folder / "new.octx", keep_structure=True).output

@@ -28,9 +28,9 @@ def draft_request(prose, size):
     return {"provider": "other", "request_id": prose.id(), "provenance": provenance, "bundles": bundles}
 
 
-def extraction_answer(excerpt, label):
-    """An answer that finds one entity, and one statement about it, in the excerpt."""
-    quote = [{"ref": excerpt["ref"], "quote": excerpt["text"][:60], "occurrence": 0}]
+def extraction_answer(excerpt, label, *others):
+    """An answer that finds one entity, and one statement about it, in the excerpt and in any others."""
+    quote = [{"ref": each["ref"], "quote": each["text"][:60], "occurrence": 0} for each in (excerpt, *others)]
     entity = {"id": "e", "label": label, "level": "object", "mentions": quote}
     statement = {"text": f"{label} exists.", "subject": "e", "evidence": quote}
     knowledge = {"title": label, "summary": "In short.", "statements": [statement]}
@@ -45,7 +45,7 @@ class Tour:
         self.seconds = defaultdict(list)
         self.ids = {"asset": "bench"}
 
-    def call(self, route, body=None, name=None, **query):
+    def call(self, route, body=None, name=None, /, **query):
         """`route` is as the schema has it, and its parameters come from `ids`."""
         method, path = route.split()
         url = re.sub(r"{(\w+)}", lambda match: str(self.ids[match[1]]), path)
@@ -60,12 +60,19 @@ class Tour:
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
         return self.call("POST /mcp", message, f"MCP {name}")["result"]["structuredContent"]
 
+    def update(self):
+        """The Installation's feed has a higher Release."""
+        self.call("POST /api/updates")
+        self.call("POST /api/installations/{asset}/update", {})
+        self.call("DELETE /api/installations/{asset}")
+
     def install(self, old, new):
         """The routes whose work is the size of the Package."""
         self.call("POST /api/installations", old.read_bytes())
         self.ids["upload_id"] = self.call("POST /api/uploads", new.read_bytes())["upload_id"]
         self.call("DELETE /api/uploads/{upload_id}")
         self.ids["upload_id"] = self.call("POST /api/uploads", new.read_bytes())["upload_id"]
+        self.call("GET /api/uploads/{upload_id}")
         self.call("GET /api/uploads/{upload_id}/plan")
         self.call("POST /api/uploads/{upload_id}/install", {})
         self.call("GET /api/installations/{asset}/diff", old="1.0.0")
@@ -75,7 +82,7 @@ class Tour:
 
     def read(self):
         query = self.prose.text(8)
-        hit = self.call("GET /api/search", q=query)["results"][0]
+        hit, *_ = hits = self.call("GET /api/search", q=query)["results"]
         self.ids |= {"document": hit["document_id"], "path": hit["path"], "name": "octx/bench"}
         self.call("GET /api/installations/{asset}/diff/{path}", old="1.1.0")
         self.call("PATCH /api/installations/{asset}", {"add_tags": [self.prose.name(1)]})
@@ -86,6 +93,11 @@ class Tour:
         self.call("GET /v1/models/{name}")
         self.call("GET /api/studio/status")
         self.call("POST /api/studio/markdown", {"text": hit["text"]})
+        fields = ("asset_id", "package_digest", "path", "text", "start_line", "end_line")
+        self.call("POST /api/studio/passages", [{field: each[field] for field in fields} for each in hits])
+        self.call("GET /api/studio/installations/{asset}/pages")
+        self.call("GET /api/studio/installations/{asset}/page", path=hit["path"])
+        self.call("GET /api/studio/installations/{asset}/file", path=self.ids["attachment"])
         self.tool("list_installations")
         self.tool("search", query=query)
         self.tool("grep", pattern=query.split()[0])
@@ -101,6 +113,11 @@ class Tour:
         self.ids["item"] = self.call("POST /api/drafts/{draft}/approve", _at(1))["item"]["knowledge_id"]
         self.ids["draft"] = submitted["drafts"][1]["draft_id"]
         self.call("POST /api/drafts/{draft}/ignore", _at(1))
+        self.call("POST /api/drafts/{draft}/reopen", _at(2))
+        self.call("GET /api/studio/content/schema")
+        self.call("POST /api/studio/content/page", {"content": content})
+        edits = {"base": content, "mine": content | {"title": "Mine"}, "theirs": content | {"summary": "Theirs."}}
+        self.call("POST /api/studio/merge", edits)
         self.call("POST /api/batches/{batch}/approve", {})
         self.call("GET /api/batches/{batch}")
 
@@ -109,6 +126,7 @@ class Tour:
         self.call("POST /api/knowledge/{item}/revisions", _at(1, content=content | {"summary": "Shorter."}))
         self.call("POST /api/knowledge/{item}/decisions", _at(2, verdict="retain"))
         self.call("POST /api/knowledge/{item}/labels", _at(3, add=["seen"]))
+        self.call("POST /api/knowledge/{item}/undo", _at(4))
         self.call("POST /api/knowledge/{item}/relations", {"relation": "related", "target": other})
         for path in ("", "/{item}", "/{item}/history", "/{item}/diff", "/{item}/relations"):
             self.call(f"GET /api/knowledge{path}")
@@ -156,6 +174,32 @@ class Tour:
         self.call("POST /api/links/{review}/answer", {"text": suggestion})
         self.call("POST /api/links/{review}/reject", {"reason": "Not after all."})
 
+    def tend_source(self):
+        notes = "\n\n".join(self.prose.text(60) for _ in range(100)).encode()
+        self.call("POST /api/sources/outline", notes)
+        window = self.call("POST /api/sources/windows", notes)[0]
+        self.ids["window"] = window["window_id"]
+
+        def cancel(_):
+            (running,) = self.api.read(f"/sources/{window['window_id']}/extractions")
+            self.ids["extraction_id"] = running["extraction_id"]
+            self.call("POST /api/extractions/{extraction_id}/cancel", {})
+            return "Too late."
+
+        self.stub.script(cancel)
+        self.api.post(f"/api/sources/{window['window_id']}/extract", json={})
+        answer = extraction_answer(window["excerpts"][0], self.prose.name(2), window["excerpts"][1])
+        extraction = self.call("POST /api/sources/{window}/answer", {"text": answer})
+        whole = extraction["entity_ids"][0]
+        self.ids |= {"extraction_id": extraction["extraction_id"], "entity": whole}
+        self.call("POST /api/extractions/{extraction_id}/resume", {})
+
+        mention = self.call("GET /api/entities/{entity}")["entity"]["mentions"][0]["mention_id"]
+        part = self.call("POST /api/entities/{entity}/split", _at(1, mentions=[mention], label="Part"))
+        self.ids["entity"] = part["entity"]["entity_id"]
+        self.call("POST /api/entities/{entity}/merge", _at(2, into=whole))
+        self.call("DELETE /api/sources/{window}", confirm=True, quotes=True)
+
     def publish(self):
         items = [each["knowledge_id"] for each in self.api.read("/knowledge", status="retained", limit=20)["items"]]
         name = self.ids["carrier"] = f"carrier-{self.prose.id()[-8:]}"
@@ -168,12 +212,14 @@ class Tour:
         self.ids["version"] = self.call("POST /api/carriers/{carrier}/releases", {})["version"]
 
         samples = [{"input": f"Task {number}", "contains": "OK"} for number in range(3)]
+        self.call("POST /api/studio/samples/parse", {"text": "\n".join(map(json.dumps, samples))})
         comparison = {"baseline": f"{name}@1", "candidate": name, "samples": samples}
         self.ids["evaluation_id"] = self.call("POST /api/evaluations", comparison)["evaluation_id"]
         self._interrupt("/api/evaluations/{evaluation_id}", "cancel", {"confirm": True})
         self.ids["evaluation_id"] = self.call("POST /api/evaluations", comparison)["evaluation_id"]
         self.call("POST /api/evaluations/{evaluation_id}/run", {"confirm": True})
         self.call("POST /api/adoptions", {"version": name, "adopted": True, "reason": "No worse."})
+        self.call("POST /api/uses", {"version": name, "where": "A benchmark"})
         for path in ("", "/{evaluation_id}", "/{evaluation_id}/outputs"):
             self.call(f"GET /api/evaluations{path}")
         self.call("GET /api/carriers")
