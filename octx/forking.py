@@ -31,10 +31,11 @@ _SIGKILL = 9
 def second_process() -> Iterator[None]:
     """Let the calls that this thread makes in the block fork helpers, at most two at a time, for a large Package.
 
-    It has an effect only on Linux, with two cores or more. Do not use it while other threads of yours are at work:
-    a fork inherits the locks that they hold.
+    It has an effect only on Linux, with two cores or more, and unless `OCTX_ONE_PROCESS` is set. Do not use it while
+    other threads of yours are at work: a fork inherits the locks that they hold.
     """
-    token = _is_allowed.set(sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1)
+    has_second_core = sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+    token = _is_allowed.set(has_second_core and not os.environ.get("OCTX_ONE_PROCESS"))
     try:
         yield
     finally:
@@ -66,9 +67,11 @@ class SharedJobs:
         self._jobs.append(job)
         return partial(self._result, len(self._jobs) - 1)
 
-    def add_shares(self, work: Callable[[Sequence[T]], R], items: Sequence[T]) -> Iterator[R]:
-        """Add a job for each share of `items`. The iterator gives their results in order."""
-        size = max(_LEAST_SHARE, len(items) // _MOST_SHARES + 1)
+    def add_shares(
+        self, work: Callable[[Sequence[T]], R], items: Sequence[T], least: int = _LEAST_SHARE
+    ) -> Iterator[R]:
+        """Add a job for each share of `least` items or more. The iterator gives their results in order."""
+        size = max(least, len(items) // _MOST_SHARES + 1)
         results = [self.add(partial(work, items[start : start + size])) for start in range(0, len(items), size)]
         return (result() for result in results)
 

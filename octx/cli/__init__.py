@@ -4,7 +4,7 @@ import gc
 import io
 import os
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from octx.cli import commands
 from octx.cli.arguments import parse
@@ -54,7 +54,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr) if os.name == "nt" else ():
         if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
             stream.reconfigure(encoding="utf-8")
-    with nullcontext() if os.environ.get("OCTX_ONE_PROCESS") else second_process():
+    with second_process():
         status = run(sys.argv[1:])
     # Every file is closed by now. Taking the interpreter apart would add a twentieth to a small run.
     with suppress(OSError):

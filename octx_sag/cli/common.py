@@ -6,6 +6,7 @@ import logging
 import sqlite3
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,6 +17,7 @@ from octx.errors import (
     PACKAGE_FAULTS,
     OctxValidationError,
 )
+from octx.forking import second_process
 from octx.terminal import printable
 from octx_sag.errors import ConfirmationRequired, Refused, SagError
 from octx_sag.projects.finding import find_project, no_project
@@ -23,6 +25,8 @@ from octx_sag.storage.home import Home
 
 _REFUSALS = (Refused, *PACKAGE_FAULTS)
 _READING_COMMANDS = [["list"], ["search"], ["grep"], ["mcp"], ["serve"]]
+# These validate and index whole Packages, and have no other thread at work meanwhile, so they may fork.
+_HELPED_COMMANDS = [["install"], ["rollback"], ["add"], ["sync"], ["update"]]
 
 
 def with_home(command: Callable[..., None]) -> Callable[..., None]:
@@ -48,7 +52,8 @@ def with_home(command: Callable[..., None]) -> Callable[..., None]:
                 json.dumps(options, ensure_ascii=False, default=str).encode()
                 if project and context.command_path.split()[1:] in _READING_COMMANDS:
                     _note_stale(opened)
-                command(opened, **options)
+                with second_process() if context.command_path.split()[1:] in _HELPED_COMMANDS else nullcontext():
+                    command(opened, **options)
             except ConfirmationRequired as error:
                 emit({"action": "confirmation_required", "plan": error.plan}, error.message)
                 sys.exit(3)

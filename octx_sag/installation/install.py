@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from octx import ArchiveLimits, OctxError, OctxPackage, validate_octx
 from octx_sag.errors import Refused
-from octx_sag.indexing.contents import replace_contents
+from octx_sag.indexing.contents import replace_contents, start_from
 from octx_sag.indexing.enriching import Models, enrich
 from octx_sag.installation import removal
 from octx_sag.installation.catalog import find_release, get_installation, list_releases, open_installed, require_own
@@ -217,11 +217,16 @@ def uninstall(home: Home, asset: str, *, expected_current: str | None = None) ->
 
 
 def fill(db: sqlite3.Connection, key: int, package: OctxPackage, release: Release, previous: Release | None) -> None:
-    """Index a Release's text, with the vectors and extractions that the Asset's other Installations have for it."""
+    """Index a Release's text, with the chunks, vectors and extractions that the Asset's other Installations have."""
+    others = [
+        each for each in installations.in_any_project(db) if each.asset_id == release.asset_id and each.key != key
+    ]
+    serving = [each for each in others if each.role in ("own", "pinned")]
+    if serving and not previous:
+        start_from(db, key, package, release, serving[-1])
     replace_contents(db, key, package, release, previous)
-    for sibling in installations.in_any_project(db):
-        if sibling.asset_id == release.asset_id and sibling.key != key:
-            derived.borrow(db, key, sibling.key)
+    for sibling in others:
+        derived.borrow(db, key, sibling.key)
 
 
 def _require_no_project(home: Home) -> None:

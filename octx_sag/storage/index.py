@@ -223,6 +223,32 @@ def add_with_words(
         _count(db, installation, len(batch))
 
 
+def copy_pages(db: sqlite3.Connection, source: int, installation: int, document_ids: Iterable[str]) -> None:
+    """Give an Installation that has no chunks yet these documents of another, with their chunks."""
+    first, last = key_range(source)
+    values = {"ids": json.dumps(list(document_ids)), "source": source, "installation": installation}
+    values |= {"first": first, "last": last, "shift": key_range(installation)[0] - first}
+    is_wanted = "document_id IN (SELECT value FROM json_each(:ids))"
+    db.execute(
+        f"""INSERT INTO installed_documents SELECT :installation, {", ".join(DocumentRow._fields)}
+            FROM installed_documents WHERE installation = :source AND {is_wanted}""",
+        values,
+    )
+    keys = f"SELECT key FROM chunk_links WHERE key BETWEEN :first AND :last AND {is_wanted}"
+    for table, fields in (
+        ("chunks", ChunkRow._fields[:_WIDE]),
+        ("chunk_words", keywords.Words._fields),
+        ("chunk_links", (*ChunkRow._fields[_WIDE:], "size")),
+    ):
+        columns = ", ".join(fields)
+        copied = db.execute(
+            f"""INSERT INTO {table} (rowid, {columns})
+                SELECT rowid + :shift, {columns} FROM {table} WHERE rowid IN ({keys}) ORDER BY rowid""",
+            values,
+        )
+    _count(db, installation, copied.rowcount)
+
+
 def remove_chunks(db: sqlite3.Connection, installation: int, keys: Iterable[int]) -> None:
     """Remove chunks. Their words are found no more, but stay in the file until `keywords.merge`."""
     for batch in batches(sorted(keys)):
