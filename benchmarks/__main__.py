@@ -11,7 +11,7 @@ AREAS = ("toolkit", "breadth", "adapter", "retrieval", "reading", "knowledge", "
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(
-    "areas", nargs="*", default=AREAS, help=f"default: {' '.join(AREAS)}; also: delivery engine scaling"
+    "areas", nargs="*", default=AREAS, help=f"default: {' '.join(AREAS)}; also: delivery engine first_search scaling"
 )
 parser.add_argument("--peer", type=Path, required=True, help="the octx command of PyPI octx 0.1.6")
 parser.add_argument("--scale", type=float, default=1.0, help="multiply the size of each input")

@@ -68,7 +68,7 @@ def _queries(work, package):
     texts, rng = [chunk["text"] for chunk in chunks], random.Random(1)
     matrix = np.random.default_rng(1).standard_normal((len(texts), 384), np.float32)
     with Home(work / "home") as home, closing(sqlite3.connect(work / "bare.sqlite3")) as bare:
-        installed = import_octx(home, _with_vectors(work, chunks, matrix))
+        installed = import_octx(home, with_vectors(work, chunks, matrix))
         if installed.state != "ready":
             raise SystemExit(installed.reason)
         count = get_installation(home, installed.asset_id).chunks
@@ -98,7 +98,7 @@ def _queries(work, package):
             )
 
 
-def _with_vectors(work, chunks, matrix):
+def with_vectors(work, chunks, matrix):
     """The structured input with random vectors that claim to be the default embedder's, so that it installs quickly."""
     declaration = configured_embedder().declare(matrix[0])
     rows = zip((chunk["id"] for chunk in chunks), matrix, strict=True)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import Cost, measure, table
@@ -17,19 +18,50 @@ seconds, start = {}, time.perf_counter()
 import octx
 package = octx.open_octx(sys.argv[1])
 seconds["open_octx"] = time.perf_counter() - start
+import hashlib
 readers = {"iter_documents": package.iter_documents, "read_payload": lambda: map(package.read_payload, package.files)}
 if "data/chunks.jsonl" in package.files:
     readers |= {name: getattr(package, name) for name in ("iter_chunks", "iter_event_entities")}
 if "vectors/profiles.json" in package.files:
     readers["iter_vector_batches"] = lambda: package.iter_vector_batches("chunk_content")
     readers["read_vector_table"] = lambda: [package.read_vector_table("chunk_content")]
-for name, read in readers.items():
-    start = time.perf_counter()
-    for _ in read():
-        pass
-    seconds[name] = time.perf_counter() - start
-print(json.dumps(seconds))
+largest = max(package.files, key=lambda path: len(package.read_payload(path))) if "iter_chunks" in readers else None
+if largest:
+    readers["read_payload, the largest file"] = lambda: [package.read_payload(largest)]
+if "read_vector_table" in readers:
+    table = package.read_payload("vectors/chunk_content.arrow")
+    readers["hash"] = lambda: [hashlib.sha256(table)]
+times = {name: [] for name in readers}
+for _ in range(5):
+    for name, read in readers.items():
+        start = time.perf_counter()
+        for _ in read():
+            pass
+        times[name].append(time.perf_counter() - start)
+print(json.dumps(seconds | {name: sorted(each)[2] for name, each in times.items()}))
 """
+# The least that each command must do with its bytes, in one thread and with no other check.
+_FLOORS = {
+    "inspect": """
+import hashlib, sys
+hashlib.file_digest(open(sys.argv[1], "rb"), "sha256")
+""",
+    "unpack": """
+import hashlib, os, sys, zipfile
+from isal import isal_zlib
+zipfile.zlib, zipfile.crc32 = isal_zlib, isal_zlib.crc32
+with zipfile.ZipFile(sys.argv[1]) as archive:
+    for name in archive.namelist():
+        os.makedirs(os.path.dirname(f"{sys.argv[2]}/{name}"), exist_ok=True)
+        running = hashlib.sha256()
+        with archive.open(name) as entry, open(f"{sys.argv[2]}/{name}", "wb") as file:
+            while block := entry.read(2**20):
+                running.update(block)
+                file.write(block)
+os.sync()
+""",
+}
+_ONE_HASH = ("read_vector_table", "iter_vector_batches", "read_payload, the largest file")
 
 
 def _rows(work, peer, scale, kind):
@@ -41,14 +73,18 @@ def _rows(work, peer, scale, kind):
         shutil.rmtree(out, ignore_errors=True)
         return measure(tool, *arguments)
 
-    for arguments in (["inspect", package], ["unpack", package, out]):
-        runs = [lambda tool=tool, arguments=arguments: timed(tool, *arguments) for tool in (peer, OURS)]
-        yield kind, arguments[0], *cells(*compare(runs, 5))
+    for command, *arguments in (["inspect", package], ["unpack", package, out]):
+        tools = [peer, command], [OURS, command], [OURS.with_name("python"), "-c", _FLOORS[command]]
+        theirs, ours, floor = compare([partial(timed, *tool, *arguments) for tool in tools], 9)
+        yield kind, command, *cells(theirs, ours), f"{ours.seconds / floor.seconds:.2f}"
     theirs, ours = (
         json.loads(subprocess.check_output([tool.with_name("python"), "-I", "-c", _READER, package]))
         for tool in (peer, OURS)
     )
-    yield from ((kind, name, *cells(Cost(theirs[name], 0), Cost(ours[name], 0))) for name in ours)
+    one_hash = ours.pop("hash", None)
+    for name, seconds in ours.items():
+        against_floor = f"{seconds / one_hash:.2f}" if one_hash and name in _ONE_HASH else ""
+        yield kind, name, *cells(Cost(theirs[name], 0), Cost(seconds, 0)), against_floor
 
     page = min((work / "source").rglob("*.md"))
     measure(OURS, "create", work / "built/workspace", "--bump", "minor", "-o", work / "2.octx")
@@ -68,10 +104,17 @@ def _rows(work, peer, scale, kind):
         ["recover", package, out / "workspace", "-o", out / "recovered.octx"],
     ):
         (cost,) = compare([lambda arguments=arguments: timed(OURS, *arguments)], 3)
-        yield kind, "create --previous" if "--previous" in arguments else arguments[0], "", f"{cost.seconds:.3f} s", ""
+        yield (
+            kind,
+            "create --previous" if "--previous" in arguments else arguments[0],
+            "",
+            f"{cost.seconds:.3f} s",
+            "",
+            "",
+        )
     shutil.rmtree(work)
 
 
 def run(work: Path, peer: Path, scale: float) -> None:
     rows = (row for kind in SHAPES for row in _rows(work / kind, peer, scale, kind))
-    table(["Input", "Operation", "Peer", "Ours", "Ratio"], rows)
+    table(["Input", "Operation", "Peer", "Ours", "Ratio", "Ours / floor"], rows)

@@ -2,9 +2,10 @@
 
 import random
 import shutil
+import sys
 from pathlib import Path
 
-from benchmarks.timing import measure, table
+from benchmarks.timing import measure, peak_with_helpers, table
 from benchmarks.toolkit import OURS, create
 from benchmarks.workloads import SHAPES, generate
 
@@ -48,4 +49,14 @@ def run(work: Path, peer: Path, scale: float) -> None:
             f"one file of {4400 * scale:,.0f} MiB", *(_one_file(work / "big", 440 * scale * n) for n in (1, 10))
         )
 
+    def create_with_helpers(kind):
+        generate(kind, work / kind / "source", scale * 10)
+        peak = create(OURS, kind, work / kind / "source", work / kind / "built", peak_with_helpers)
+        shutil.rmtree(work / kind)
+        return kind, f"{peak:.0f} MiB"
+
+    if sys.platform == "linux":
+        table(
+            ["Input, ten times the size", "`create` and its helpers"], map(create_with_helpers, ("docs", "structured"))
+        )
     table(["Input, ten times the size", "Command", "Time", "Growth", "Peak memory", "Growth"], rows())

@@ -1,8 +1,12 @@
 """Time whole processes, and print tables."""
 
 import os
+import re
 import subprocess
 import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 # A child's peak memory starts at its parent's, so a small interpreter stands between us and the command.
@@ -21,12 +25,28 @@ class Cost(NamedTuple):
     peak_mib: float
 
 
-def measure(*command, cwd=None) -> Cost:
-    """Run a command once. It must succeed."""
+def measure(*command, cwd=None, one_process=False) -> Cost:
+    """Run a command once. It must succeed. The peak is that of its largest process."""
     # Data that an earlier step wrote should not be flushed on this one's time.
     os.sync()
     launcher = [sys.executable, "-I", "-S", "-c", _LAUNCHER, *map(str, command)]
-    return Cost(*map(float, subprocess.run(launcher, cwd=cwd, check=True, stdout=subprocess.PIPE).stdout.split()))
+    environment = os.environ | {"OCTX_ONE_PROCESS": "1"} if one_process else None
+    return Cost(*map(float, subprocess.check_output(launcher, cwd=cwd, env=environment).split()))
+
+
+def peak_with_helpers(*command) -> float:
+    """The most MiB that a command and its helpers hold together, with what they share counted once. Linux only."""
+    peak = 0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError):  # one of them has just ended
+                helpers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                summaries = "".join(Path(f"/proc/{each}/smaps_rollup").read_text() for each in (process.pid, *helpers))
+                peak = max(peak, sum(map(int, re.findall(r"(?m)^Pss: +(\d+)", summaries))))
+            time.sleep(0.02)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return peak / 2**10
 
 
 def median(costs) -> Cost:

@@ -1,5 +1,6 @@
 """The paths that only large or many files take."""
 
+import os
 import zipfile
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 import octx
 from conformance.builder.samples import ENTITIES, EXTENSION_FILE, PLAIN, STRUCTURED
 from octx.container.base import BLOCK_SIZE
-from tests.core.builders import rezip, structured_workspace, tree, write
+from tests.core.builders import documents, rezip, structured_workspace, tree, write
 
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
@@ -40,3 +41,18 @@ def test_many_files_unpack():
         package = package.put(f"{EXTENSION_FILE}.{number}", str(number))
     archive = rezip("many.octx", package.tree(), zipfile.ZIP_STORED)
     assert tree(octx.unpack_octx(archive, "out")) == package.tree()
+
+
+def test_a_page_that_changes_during_a_large_build_stops_it():
+    """Only so many pages are kept in memory. The others are read again, and must still be what was checked."""
+    pages = {f"{number}.md": f"# {number}\n\n{os.urandom(6 * BLOCK_SIZE).hex()}\n" for number in range(3)}
+    source = write(Path("docs"), pages)
+
+    def edit(_count, _total):
+        with open(source / "2.md", "r+b") as page:
+            page.write(b"# X")
+
+    with pytest.raises(octx.OctxIntegrityError, match=r"2\.md: the file changed while it was being read"):
+        octx.create_octx(source=source, progress=edit)
+    assert os.listdir() == ["docs"]
+    assert documents(octx.create_octx(source=source))["2.md"].metadata["title"] == "X"

@@ -437,3 +437,20 @@ def test_the_program_in_the_docs_runs(home, feed, monkeypatch, capsys):
     page = (Path(__file__).parents[2] / "docs/reference/projects.md").read_text("utf-8")
     exec(page.partition("```python\n")[2].partition("```")[0], {})
     assert capsys.readouterr().out == "handbook 1.1.0\nknowledge/leave.md\n"
+
+
+@pytest.mark.parametrize("more_pages", [2, 400])
+def test_an_update_indexes_what_a_first_sync_of_its_lock_does(home, laptop, tmp_path, more_pages):
+    """The update copies the pages that stay, and a first sync of many cuts them in a helper process."""
+    feed = Feed(tmp_path)
+    pages = {f"p{n}": f"# Page {n}\n\nDays in Port {n}.\n\n## More\n\nText.\n" for n in range(more_pages)}
+    feed.push("1.0.0", "Thirty days.", gone="# Gone\n\nLost days.\n", **pages)
+    sag(home, "add", feed.path)
+    feed.push("1.1.0", "Forty days.", new="# New\n\nFound days.\n", **pages)
+    sag(home, "update")
+    sag(laptop, "sync")
+    updated, synced = (sorted(sag(each, "chunks", "handbook").splitlines()) for each in (home, laptop))
+    assert updated == synced
+    assert texts(home, "Port 1").startswith("# Page 1\n")
+    assert "Forty" in texts(home, "forty")
+    assert not texts(home, "thirty lost")
