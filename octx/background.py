@@ -55,9 +55,9 @@ class Task(_Call[T]):
         self._thread.join()
 
 
-def read_ahead(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def read_ahead(blocks: Iterable[T]) -> Iterator[T]:
     """Yield `blocks`, which another thread produces a few steps ahead."""
-    ready: SimpleQueue[bytes | None] = SimpleQueue()
+    ready: SimpleQueue[T | None] = SimpleQueue()
     room, abandoned = threading.Semaphore(_AHEAD), threading.Event()
 
     def produce() -> None:

@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+from collections import deque
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from octx.container.base import BLOCK_SIZE, Container, wrapping_folder
+from octx.container.base import BLOCK_SIZE, Block, Container, wrapping_folder
 from octx.errors import OctxFormatError, OctxIntegrityError
 from octx.forking import Relay
 from octx.format.catalogue import Code
@@ -31,7 +33,7 @@ class Payloads:
         self.container, self.limits = container, limits
         self.manifest_bytes = _read_manifest(container, limits)
         self.manifest = parse_manifest(self.manifest_bytes, limits)
-        self.tap: Callable[[str, Iterator[bytes]], Iterator[bytes]] | None = None
+        self.tap: Callable[[str, Iterator[Any]], Iterator[Any]] | None = None
         total = sum(container.sizes.values())
         self.progress = Relay(lambda count: progress(count, total)) if progress else None
         # The running hash after each block of a large file that has matched. With these, a later
@@ -56,16 +58,21 @@ class Payloads:
         if self.size(path) > getattr(self.limits, f"max_{limit}"):
             raise self.limits.exceeded(limit, path)
         if self.container.sizes[path] > BLOCK_SIZE:
-            # One thread reads or inflates, a second hashes, and this one gathers.
-            whole, size = io.BytesIO(), self.size(path)
-            whole.writelines(ahead(self._hashed(path, ahead(self._read(path), size)), size))
-            return whole.getvalue()
+            return self._read_large(path)
         data = b"".join(self._read(path))
         if self.progress:
             self.progress(len(data))
         if hashlib.sha256(data).hexdigest() != self.manifest.hashes[path]:
             raise self._mismatch(path)
         return data
+
+    def _read_large(self, path: str) -> bytes:
+        """Another thread fills the bytes that are returned, so that this one does nothing but hash them."""
+        whole = io.BytesIO(bytes(self.size(path)))
+        parts = self._tapped(path, self.container.fill(path, whole.getbuffer()))
+        # No part may outlive this line: `getvalue` copies the bytes while there is any view of them.
+        deque(self._hashed(path, ahead(parts, self.size(path))), maxlen=0)
+        return whole.getvalue()
 
     def scan(self, path: str) -> Iterator[bytes]:
         """Yield a file's blocks, and raise after the last if its hash is wrong. Until then, trust none.
@@ -77,7 +84,7 @@ class Payloads:
         """
         return self._hashed(path, self._read(path))
 
-    def _hashed(self, path: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    def _hashed(self, path: str, blocks: Iterator[Block]) -> Iterator[Block]:
         is_large = self.size(path) > BLOCK_SIZE
         running, checkpoints = hashlib.sha256(), []
         for block in blocks:
@@ -106,8 +113,10 @@ class Payloads:
         return ahead(self._checked_blocks(path), self.size(path))
 
     def _read(self, path: str) -> Iterator[bytes]:
-        blocks = self.container.blocks(path)
-        yield from self.tap(path, blocks) if self.tap else blocks
+        yield from self._tapped(path, self.container.blocks(path))
+
+    def _tapped(self, path: str, blocks: Iterator[Block]) -> Iterator[Block]:
+        return self.tap(path, blocks) if self.tap else blocks
 
     def _checked_blocks(self, path: str) -> Iterator[bytes]:
         running, checkpoints = hashlib.sha256(), iter(self._checkpoints[path])
@@ -132,7 +141,7 @@ class Payloads:
         return self.manifest.hashes[path] in (unix.hexdigest(), windows.hexdigest())
 
 
-def ahead(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+def ahead(blocks: Iterator[Block], size: int) -> Iterator[Block]:
     """Have another thread produce the blocks of a file, if it is large enough for that to pay."""
     if size <= 2 * BLOCK_SIZE:
         return blocks

@@ -15,6 +15,7 @@ from octx.format import paths
 # Syncing is waiting for the disk, which serves several requests in the time of one.
 _SYNC_THREADS = 8
 _MANY_FILES = 500
+_LARGE_BLOCK = 2**18
 # From this version of Linux on, `syncfs` reports a write that failed.
 _SYNCFS_REPORTS = (5, 8)
 
@@ -47,6 +48,9 @@ class StagedTree:
             with open(f"{self._root}/{path}", "xb", buffering=2**13) as file:
                 for block in blocks:
                     file.write(block)
+                    if len(block) >= _LARGE_BLOCK and sys.platform == "linux":
+                        # This starts to write the block to the disk, which leaves little for `sync` to wait for.
+                        os.posix_fadvise(file.fileno(), file.tell() - len(block), len(block), os.POSIX_FADV_DONTNEED)
                     yield block
         except FileExistsError:
             raise _merged(path) from None

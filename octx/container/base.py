@@ -1,7 +1,7 @@
 """What every container offers, and the rules on names and sizes that all of them share."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from octx.errors import OctxSecurityError
 from octx.format import paths
@@ -9,6 +9,7 @@ from octx.format.limits import MIB, ArchiveLimits
 
 # Large, so that a reading thread seldom needs the interpreter lock.
 BLOCK_SIZE = MIB
+Block = TypeVar("Block", bytes, memoryview)
 
 # A name, its size, why it must not be read (or None), and the container's own handle on it.
 Entry = tuple[str, int, str | None, Any]
@@ -64,6 +65,15 @@ class Container:
             OctxOpenError: The data is damaged.
         """
         raise NotImplementedError
+
+    def fill(self, name: str, target: memoryview) -> Iterator[memoryview]:
+        """Read a file into a buffer of its size, and yield each of its `blocks` as it lies there."""
+        start = 0
+        for block in self.blocks(name):
+            part = target[start : start + len(block)]
+            part[:] = block
+            start += len(block)
+            yield part
 
     def read(self, name: str) -> bytes:
         """A whole file. Raises what `blocks` does."""

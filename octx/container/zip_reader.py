@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from octx.container import zip_layout as layout
-from octx.container.base import BLOCK_SIZE, Container, Entry
+from octx.container.base import BLOCK_SIZE, Block, Container, Entry
 from octx.container.compression import zlib
 from octx.container.zip_structure import Member, read_members
 from octx.errors import OctxFormatError
@@ -43,11 +43,10 @@ class ZipContainer(Container):
     def read_at(self, offset: int, count: int) -> bytes:
         """Raw bytes of the archive."""
         with self._lock:
-            if self._file.closed:
-                raise OSError("the Package is closed")
+            descriptor = self._descriptor()
             if sys.platform != "win32":
                 # A forked helper shares the file's position, so it must play no part.
-                return os.pread(self._file.fileno(), count, offset)
+                return os.pread(descriptor, count, offset)
             self._file.seek(offset)
             return self._file.read(count)
 
@@ -58,19 +57,26 @@ class ZipContainer(Container):
     def blocks(self, name: str) -> Iterator[bytes]:
         member, start = self._handles[name]
         raw = self._raw(start, member.packed_size, BLOCK_SIZE)
-        size = crc = 0
-        try:
-            for block in _DECODERS[member.method](raw, member.size):
-                if (size := size + len(block)) > member.size:
-                    raise ValueError("it is longer than its declared size")
-                crc = zlib.crc32(block, crc)
-                yield block
-            if (size, crc) != (member.size, member.crc):
-                raise ValueError("it does not have its declared size and CRC")
-        except (ValueError, zlib.error) as error:  # type: ignore[misc]
-            raise OctxFormatError(
-                f"the entry is damaged: {error}", code=Code.ARCHIVE_CORRUPT.value, path=name
-            ) from None
+        return _checked(name, member, _DECODERS[member.method](raw, member.size))
+
+    def fill(self, name: str, target: memoryview) -> Iterator[memoryview]:
+        member, start = self._handles[name]
+        if member.method != layout.STORE or member.packed_size != member.size or sys.platform != "linux":
+            return super().fill(name, target)
+        return _checked(name, member, self._raw_into(start, target))
+
+    def _raw_into(self, start: int, target: memoryview) -> Iterator[memoryview]:
+        """With no copy on the way, reading takes less time than hashing."""
+        for offset in range(0, len(target), BLOCK_SIZE):
+            part = target[offset : offset + BLOCK_SIZE]
+            with self._lock:
+                count = os.preadv(self._descriptor(), [part], start + offset)
+            yield part[:count]
+
+    def _descriptor(self) -> int:
+        if self._file.closed:
+            raise OSError("the Package is closed")
+        return self._file.fileno()
 
     def close(self) -> None:
         with self._lock:
@@ -79,6 +85,20 @@ class ZipContainer(Container):
     def _raw(self, start: int, count: int, step: int) -> Iterator[bytes]:
         for offset in range(0, count, step):
             yield self.read_at(start + offset, min(step, count - offset))
+
+
+def _checked(name: str, member: Member, blocks: Iterator[Block]) -> Iterator[Block]:
+    size = crc = 0
+    try:
+        for block in blocks:
+            if (size := size + len(block)) > member.size:
+                raise ValueError("it is longer than its declared size")
+            crc = zlib.crc32(block, crc)
+            yield block
+        if (size, crc) != (member.size, member.crc):
+            raise ValueError("it does not have its declared size and CRC")
+    except (ValueError, zlib.error) as error:  # type: ignore[misc]
+        raise OctxFormatError(f"the entry is damaged: {error}", code=Code.ARCHIVE_CORRUPT.value, path=name) from None
 
 
 def _entries(members: list[tuple[Member, int]]) -> Iterator[Entry]:

@@ -18,7 +18,7 @@ Record = dict[str, Any]
 Batch = tuple[list[Record], Sequence[int]]
 
 # Small enough for a batch to stay in the processor's cache from parsing to the last check.
-_BATCH_LINES = 256
+_BATCH_LINES, _PIECE_BYTES = 512, 2**16
 
 
 def parse_json(data: bytes, path: str, limits: ArchiveLimits, invalid: Code = Code.JSON_INVALID) -> Any:
@@ -132,10 +132,8 @@ def _record(line: bytes, path: str, limits: ArchiveLimits) -> Record:
 
 def _split(blocks: Iterable[bytes], path: str, limits: ArchiveLimits) -> Iterator[tuple[int, list[bytes]]]:
     number, rest = 1, b""
-    for block in blocks:
-        # This finds line ends several times as fast as `bytes.split`. Each line keeps its end.
-        lines = io.BytesIO(block).readlines() or [b""]
-        may_be_long = len(rest) + len(block) > limits.max_jsonl_line_size
+    for lines, block_size in _pieces(blocks):
+        may_be_long = len(rest) + block_size > limits.max_jsonl_line_size
         lines[0] = rest + lines[0]
         if may_be_long:
             for offset, line in enumerate(lines):
@@ -151,3 +149,12 @@ def _split(blocks: Iterable[bytes], path: str, limits: ArchiveLimits) -> Iterato
         number += len(lines)
     if rest:
         yield number, [rest]
+
+
+def _pieces(blocks: Iterable[bytes]) -> Iterator[tuple[list[bytes], int]]:
+    """Some lines at a time, with the size of their block. Each keeps its end, which a block's last may lack."""
+    for block in blocks:
+        # This finds line ends several times as fast as `bytes.split`.
+        stream = io.BytesIO(block)
+        while lines := stream.readlines(_PIECE_BYTES):
+            yield lines, len(block)
