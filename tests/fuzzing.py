@@ -21,7 +21,7 @@ if __name__ == "__main__":
 
 with atheris.instrument_imports(include=["octx", "octx_sag"]) if __name__ == "__main__" else nullcontext():
     import octx
-    from octx.authoring.conversion import convert_pages
+    from octx.authoring.conversion import convert_page, make_pages, settle_paths
     from octx.authoring.links import follow_links
     from octx.authoring.state import parse_state
     from octx.container.loose_files import open_contents
@@ -96,7 +96,9 @@ def _archives():
 
 def source_page(data):
     """A page that `create` accepts, and then validates, has its body, its keys and the ID that it was given."""
-    pages, _ = convert_pages({"a.md": data, "index.md": data, "b.mdx": b""}, LIMITS, Findings(10))
+    files = {"a.md": data, "index.md": data, "b.mdx": b""}
+    pages = make_pages(files, lambda *file: convert_page(*file, LIMITS), Findings(10))
+    settle_paths(pages)
     pages = follow_links(pages).pages
     for page in (page for page in pages if page.head):
         identity = page.written_id or octx.new_id()

@@ -52,19 +52,24 @@ def _load(
     room = 0 if is_worth_a_helper(len(files)) else _MOST_KEPT * len(names) // len(files)
     for name in names:
         try:
-            raw = read_page(files[name], name, limits)
+            raw = _read(files[name], name, limits)
             sha256 = hashlib.sha256(raw).hexdigest()
             page = make(name, raw, sha256)
         except OctxError as error:
             found.caught(error, name)
-        except OSError as error:
-            found.error(Code.SOURCE_UNREADABLE, error.strerror or str(error), name)
-        else:
-            if page is None:
-                loaded.aside[name] = raw
-                continue
-            room -= len(raw)
-            page.origin = PageFile(files[name], len(raw), zlib.crc32(raw), raw if room >= 0 else None)
-            loaded.pages.append(page)
-            loaded.hashes[name] = sha256
+            continue
+        if page is None:
+            loaded.aside[name] = raw
+            continue
+        room -= len(raw)
+        page.origin = PageFile(files[name], len(raw), zlib.crc32(raw), raw if room >= 0 else None)
+        loaded.pages.append(page)
+        loaded.hashes[name] = sha256
     return loaded, found
+
+
+def _read(file: str, name: str, limits: ArchiveLimits) -> bytes:
+    try:
+        return read_page(file, name, limits)
+    except OSError as error:
+        raise OctxError(error.strerror or str(error), code=Code.SOURCE_UNREADABLE.value, path=name) from None

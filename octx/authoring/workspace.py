@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from octx.authoring.state import STATE_FILE, State, parse_state, salvage_state
@@ -30,8 +31,12 @@ class Overtaken(Exception):
 
 def sha256_of(content: Content) -> str:
     """The SHA-256 of any content."""
+    return _sha256(content_blocks(content))
+
+
+def _sha256(blocks: Iterable[bytes]) -> str:
     running = hashlib.sha256()
-    for block in content_blocks(content):
+    for block in blocks:
         running.update(block)
     return running.hexdigest()
 
@@ -92,10 +97,20 @@ class Workspace:
     @contextmanager
     def hashing_data(self) -> Iterator[None]:
         """Structure and vectors can be large, so during the block each file is hashed in a thread of its own."""
+        is_needed = True
+
+        def hash_while_needed(file: str) -> str:
+            return _sha256(takewhile(lambda _: is_needed, content_blocks(file)))
+
         with ExitStack() as threads:
             for path in self.files.keys() & paths.CAPABILITY_OF.keys():
-                self._hashing[path] = threads.enter_context(Task(partial(sha256_of, self.files[path])))
-            yield
+                self._hashing[path] = threads.enter_context(Task(partial(hash_while_needed, self.files[path])))
+            try:
+                yield
+            finally:
+                # A build that has stopped, or that left a file out, does not wait for its hash.
+                self._hashing.clear()
+                is_needed = False
 
     def hash_pages(self) -> None:
         """Hash all the Markdown files in one go, which is quicker than one by one."""

@@ -3,14 +3,18 @@
 import sqlite3
 from contextlib import suppress
 
+from octx_sag.errors import SagError
 from octx_sag.storage import enrichments, installations, saved
 from octx_sag.storage.home import Home
 from octx_sag.storage.sites import site_of
 
+# Search works without the files, and says for itself what is wrong with a home.
+_HARMLESS = (SagError, sqlite3.OperationalError, OSError, MemoryError)
+
 
 def prepare_search(home: Home) -> None:
     """Load every Installation as a search of all would, and save it. Call it once indexing has ended."""
-    with suppress(sqlite3.OperationalError, MemoryError), home.read() as db:
+    with suppress(*_HARMLESS), home.read() as db:
         installed = installations.all_installations(db)
         # A small home does without, and so does not wait for numpy to be imported.
         if sum(each.chunks for each in installed) >= saved.WORTH_SAVING:
@@ -23,8 +27,8 @@ def prepare_search(home: Home) -> None:
 
 
 def save_loaded(home: Home) -> None:
-    """Save what this Home's searches have loaded and is not saved yet. What cannot be saved is left out in silence."""
-    with suppress(sqlite3.OperationalError):
+    """Save what this Home's searches have loaded and is not saved yet."""
+    with suppress(*_HARMLESS):
         saved.sweep(home)
         with home.read() as db:
             installed = installations.all_installations(db)

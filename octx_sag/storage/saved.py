@@ -5,6 +5,7 @@ state that it was made from, so no reader can take it for another's, and a sweep
 """
 
 import hashlib
+import os
 import shutil
 import sqlite3
 from collections.abc import Sequence
@@ -58,8 +59,10 @@ def path_of(home: Home, name: str) -> Path:
 
 
 def is_due(home: Home, name: str) -> bool:
-    """Whether the file is missing, and is of something that still serves."""
-    return not path_of(home, name).exists() and name.partition(".")[0] in live_stamps(home)
+    """Whether the file is missing, could be written, and is of something that still serves."""
+    if path_of(home, name).exists() or not os.access(home.path, os.W_OK):
+        return False
+    return name.partition(".")[0] in live_stamps(home)
 
 
 def save(home: Home, name: str, parts: Sequence[bytes | memoryview]) -> None:
