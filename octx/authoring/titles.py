@@ -5,9 +5,14 @@ import re
 from octx.links.markdown import events, with_line_feeds
 from octx.links.sections import HEADING_ATTRIBUTES
 
+# Most pages open like this, and need not be parsed: none of these characters is markup.
+_PLAIN_OPENING = rb"[\r\n]*# ([A-Za-z0-9][A-Za-z0-9 ,]*)[\r\n]"
+
 
 def find_title(body: bytes) -> str | None:
     """The plain text of the heading that opens the page, else of its first top-level heading."""
+    if plain := re.match(_PLAIN_OPENING, body):
+        return " ".join(plain[1].decode().split())
     words: list[str] | None = None
     at_top = True
     for event, _ in events(with_line_feeds(body).decode()):

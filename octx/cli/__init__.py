@@ -6,15 +6,17 @@ import os
 import sys
 from contextlib import suppress
 
-from octx.cli import commands
-from octx.cli.arguments import parse
-from octx.cli.console import Console
 from octx.errors import PACKAGE_FAULTS, OctxError
 from octx.forking import second_process
 
 
 def run(arguments: list[str]) -> int:
     """Run one command and return its exit code."""
+    # Imported only now, when `main` has switched the garbage collector off.
+    from octx.cli import commands
+    from octx.cli.arguments import parse
+    from octx.cli.console import Console
+
     console = Console(as_json="--json" in arguments)
     try:
         options = parse(arguments)
