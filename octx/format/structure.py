@@ -1,6 +1,6 @@
 """The rules of sag-structured 0.1 that span files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
 from itertools import combinations
 from typing import NamedTuple
 
@@ -56,14 +56,14 @@ class Structure(NamedTuple):
             return self.chunks.issues(rule, "the chunk has no event", self.chunk_events.unrelated(self.chunks))
         return self.events.issues(rule, "the event comes from several chunks", self.chunk_events.shared(self.events))
 
-    def vector_ids(self, kind: str) -> Iterable[str]:
+    def vector_ids(self, kind: str) -> Set[str]:
         """The `record_id` that a vector file uses for each record of `kind`."""
         for records in (self.chunks, self.events, self.entities):
             if records.kind == kind:
                 return records.lines.keys()
         events, entities = self.events.ids_by_line(), self.entities.ids_by_line()
         pairs = filter(all, self.event_entities.pairs())
-        return (relation_vector_id(events[event], entities[entity]) for event, entity in pairs)
+        return {relation_vector_id(events[event], entities[entity]) for event, entity in pairs}
 
     def _check_documents_exist(self, documents: dict[str, str], found: Findings) -> None:
         missing = [identity for identity in self.chunks.by_document if identity not in documents]

@@ -1,7 +1,7 @@
 """The two ways in which a Package declares its vectors: one shared configuration, or role profiles."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator, Set
 from typing import Any, NamedTuple
 
 from octx.format import schemas
@@ -108,9 +108,10 @@ def without_unusable_model(profile: dict[str, Any]) -> dict[str, Any]:
     return kept | {"reuse_policy": "rebuild_required"}
 
 
-def check_coverage(identities: set[str], records: Iterable[str], declared: VectorFile, found: Findings) -> None:
+def check_coverage(identities: set[str], known: Set[str], declared: VectorFile, found: Findings) -> None:
     """Check that the rows name the target's records, all or some as declared, and nothing else."""
-    known = set(records)
+    if identities and identities == known:
+        return
     if unknown := identities - known:
         message = f"{len(unknown):,} of its rows name no {declared.kind} record"
         found.error(Code.VECTOR_COVERAGE, message, declared.path, None, min(unknown))
