@@ -22,7 +22,7 @@ _LEAST_SHARE = 64
 # A job is named by one byte, and there may be a few besides the shares.
 _MOST_SHARES = 250
 # For fewer pages, a second process costs more than it saves.
-MANY_PAGES = 300
+_MANY_PAGES = 300
 _WAIT_MILLISECONDS = 100
 _SIGKILL = 9
 
@@ -173,15 +173,15 @@ def beside(job: Callable[[], R], while_waiting: Callable[[], None]) -> Iterator[
 
 
 def is_worth_a_helper(pages: int) -> bool:
-    """Whether `in_shares` would use a second process for so many pages."""
-    return pages > MANY_PAGES and is_allowed()
+    """Whether a helper is allowed, and would pay for so many pages."""
+    return pages > _MANY_PAGES and is_allowed()
 
 
 def in_shares(work: Callable[[Sequence[T]], R], pages: Sequence[T]) -> list[R]:
     """What `work` gives for each share of `pages`, in order. As with `SharedJobs`, it may run in a helper."""
     jobs = SharedJobs()
     results = jobs.add_shares(work, pages)
-    with jobs.running(is_large=len(pages) > MANY_PAGES):
+    with jobs.running(is_large=is_worth_a_helper(len(pages))):
         return list(results)
 
 

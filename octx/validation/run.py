@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from octx.errors import OctxError
-from octx.forking import MANY_PAGES, SharedJobs, beside
+from octx.forking import SharedJobs, beside, is_worth_a_helper
 from octx.format import paths
 from octx.format.catalogue import Code
 from octx.format.extensions import ATTACHMENT_INDEX
@@ -111,7 +111,7 @@ class _Run:
             structure_scan = StructureScan(payloads, self.limit, refusals)
         jobs, pages = SharedJobs(self._pass_on_progress), list(filter(paths.is_markdown, listed))
         page_scans = jobs.add_shares(partial(format_layer.scan_pages, payloads, self.limit), pages)
-        with jobs.running(is_large=len(pages) > MANY_PAGES):
+        with jobs.running(is_large=is_worth_a_helper(len(pages))):
             if structure_scan:
                 structure_scan.read_first()
             documents, all_read = format_layer.check_pages(payloads, page_scans, self.format, refusals)
