@@ -32,13 +32,14 @@ if "read_vector_table" in readers:
     table = package.read_payload("vectors/chunk_content.arrow")
     readers["hash"] = lambda: [hashlib.sha256(table)]
 times = {name: [] for name in readers}
-for _ in range(5):
+for _ in range(15):
     for name, read in readers.items():
         start = time.perf_counter()
-        for _ in read():
+        for result in read():
             pass
         times[name].append(time.perf_counter() - start)
-print(json.dumps(seconds | {name: sorted(each)[2] for name, each in times.items()}))
+        del result  # or the next reader would be charged for freeing it
+print(json.dumps(seconds | {name: sorted(each)[7] for name, each in times.items()}))
 """
 # The least that each command must do with its bytes, in one thread and with no other check.
 _FLOORS = {

@@ -50,7 +50,8 @@ class StagedTree:
                     file.write(block)
                     if len(block) >= _LARGE_BLOCK and sys.platform == "linux":
                         # This starts to write the block to the disk, which leaves little for `sync` to wait for.
-                        os.posix_fadvise(file.fileno(), file.tell() - len(block), len(block), os.POSIX_FADV_DONTNEED)
+                        # It also frees the memory of the blocks that are there already, for the next to reuse.
+                        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                     yield block
         except FileExistsError:
             raise _merged(path) from None
