@@ -6,8 +6,8 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from benchmarks.timing import Cost, measure, table
-from benchmarks.toolkit import OURS, cells, compare, create
+from benchmarks.timing import Cost, measure, median, table
+from benchmarks.toolkit import OURS, cells, compare, create, in_turns
 from benchmarks.workloads import SHAPES, generate
 
 _SIZE, _SEED = 0.6, 7
@@ -28,9 +28,14 @@ if "vectors/profiles.json" in package.files:
 largest = max(package.files, key=lambda path: len(package.read_payload(path))) if "iter_chunks" in readers else None
 if largest:
     readers["read_payload, the largest file"] = lambda: [package.read_payload(largest)]
-if "read_vector_table" in readers:
-    table = package.read_payload("vectors/chunk_content.arrow")
-    readers["hash"] = lambda: [hashlib.sha256(table)]
+if largest and sys.argv[2:]:
+    from isal import isal_zlib
+    data = package.read_payload(largest)
+    if largest.endswith(".arrow"):
+        readers["floor"] = lambda: [hashlib.sha256(data)]
+    else:  # the archive holds it deflated, and inflating takes longer than hashing
+        deflated = isal_zlib.compress(data, 1)
+        readers["floor"] = lambda: [isal_zlib.decompress(deflated, bufsize=len(data))]
 times = {name: [] for name in readers}
 for _ in range(15):
     for name, read in readers.items():
@@ -62,7 +67,7 @@ with zipfile.ZipFile(sys.argv[1]) as archive:
 os.sync()
 """,
 }
-_ONE_HASH = ("read_vector_table", "iter_vector_batches", "read_payload, the largest file")
+_LARGE_READS = ("read_vector_table", "iter_vector_batches", "read_payload, the largest file")
 
 
 def _rows(work, peer, scale, kind):
@@ -76,15 +81,16 @@ def _rows(work, peer, scale, kind):
 
     for command, *arguments in (["inspect", package], ["unpack", package, out]):
         tools = [peer, command], [OURS, command], [OURS.with_name("python"), "-c", _FLOORS[command]]
-        theirs, ours, floor = compare([partial(timed, *tool, *arguments) for tool in tools], 9)
-        yield kind, command, *cells(theirs, ours), f"{ours.seconds / floor.seconds:.2f}"
+        theirs, ours, floor = in_turns([partial(timed, *tool, *arguments) for tool in tools], 15)
+        # A floor is a best case: a run of it that the machine slowed would flatter us.
+        yield kind, command, *cells(median(theirs), median(ours)), f"{min(ours).seconds / min(floor).seconds:.2f}"
     theirs, ours = (
-        json.loads(subprocess.check_output([tool.with_name("python"), "-I", "-c", _READER, package]))
-        for tool in (peer, OURS)
+        json.loads(subprocess.check_output([tool.with_name("python"), "-I", "-c", _READER, package, *more]))
+        for tool, more in ((peer, []), (OURS, ["with the floor"]))
     )
-    one_hash = ours.pop("hash", None)
+    floor = ours.pop("floor", None)
     for name, seconds in ours.items():
-        against_floor = f"{seconds / one_hash:.2f}" if one_hash and name in _ONE_HASH else ""
+        against_floor = f"{seconds / floor:.2f}" if floor and name in _LARGE_READS else ""
         yield kind, name, *cells(Cost(theirs[name], 0), Cost(seconds, 0)), against_floor
 
     page = min((work / "source").rglob("*.md"))

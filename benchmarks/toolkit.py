@@ -28,9 +28,14 @@ def create(tool, kind, source, folder, run=measure):
     return run(tool, "create", folder / "workspace", *arguments, "--name", kind, "-o", folder / "1.octx")
 
 
+def in_turns(runs, count):
+    """All the costs of each run. They take turns, so that a slow minute hits all alike."""
+    return zip(*([run() for run in runs] for _ in range(count)), strict=True)
+
+
 def compare(runs, count):
-    """The median cost of each run. They take turns, so that a slow minute hits all alike."""
-    return [median(costs) for costs in zip(*([run() for run in runs] for _ in range(count)), strict=True)]
+    """The median cost of each run."""
+    return [median(costs) for costs in in_turns(runs, count)]
 
 
 def cells(peer, ours):

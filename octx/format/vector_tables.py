@@ -1,10 +1,13 @@
-"""The rules for the columns and rows of one Arrow file."""
+"""The rules for the columns and rows of one Arrow file.
+
+`pyarrow.compute` would check the values no faster, and importing it takes a fifth of a small Package's validation.
+"""
 
 import math
+import sys
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from octx.format import schemas
 from octx.format.arrow_framing import ArrowFile
@@ -18,6 +21,8 @@ _COLUMN_CODES = {
     "vector": Code.VECTOR_VALUE_SCHEMA,
 }
 _FLOATS = {"HALF": pa.float16, "SINGLE": pa.float32, "DOUBLE": pa.float64}
+_VALUES_AT_ONCE = 2**16
+_HIGHEST_BYTE = 3 if sys.byteorder == "little" else 0
 
 
 def arrow_schema(layout: str, dimensions: int) -> Any:
@@ -68,7 +73,8 @@ def _check_column(schema: Any, expected: Any, declared: VectorFile, found: Findi
 
 
 def _check_batch(batch: Any, identities: set[str], path: str, found: Findings) -> None:
-    rows, values = batch["record_id"].to_pylist(), batch["vector"].flatten()
+    rows, width = batch["record_id"].to_pylist(), batch["vector"].type.list_size
+    values = batch["vector"].values.slice(0, len(rows) * width)
     for identity in rows:
         if identity in identities:
             found.error(Code.VECTOR_RECORD_ID_DUPLICATE, "two rows have this record_id", path, None, identity)
@@ -77,13 +83,30 @@ def _check_batch(batch: Any, identities: set[str], path: str, found: Findings) -
     if values.null_count or any(column.null_count for column in batch.columns):
         found.error(Code.VECTOR_NULL, "a row or a vector holds a null", path)
         return
-    # Finite float32 values cannot overflow a float64 sum, and any other value spoils it.
-    if not math.isfinite(pc.sum(values).as_py() or 0):
-        row = pc.is_finite(values).to_pylist().index(False) // batch["vector"].type.list_size
-        found.error(Code.VECTOR_VALUE_INVALID, "the vector holds NaN or infinity", path, None, rows[row])
+    if (place := _first_not_finite(values)) is not None:
+        found.error(Code.VECTOR_VALUE_INVALID, "the vector holds NaN or infinity", path, None, rows[place // width])
     if "input_sha256" in batch.schema.names:
-        well_formed = pc.match_substring_regex(batch["input_sha256"], r"\A[0-9a-f]{64}\z")
-        if well_formed.false_count:
-            identity = rows[well_formed.to_pylist().index(False)]
+        hashes = batch["input_sha256"].to_pylist()
+        if not _are_hashes(hashes):
+            identity = next(row for row, text in zip(rows, hashes, strict=True) if not _are_hashes([text]))
             message = "`input_sha256` is not 64 lowercase hex digits"
             found.error(Code.VECTOR_INPUT_HASH_INVALID, message, path, None, identity)
+
+
+def _first_not_finite(values: Any) -> int | None:
+    """The place of the first NaN or infinity in an array of float32."""
+    for start in range(0, len(values), _VALUES_AT_ONCE):
+        part = values.slice(start, _VALUES_AT_ONCE)
+        raw = part.buffers()[1].slice(4 * part.offset, 4 * len(part)).to_pybytes()
+        # Only those two, and numbers beyond 1e38, have all the exponent's bits set in their highest byte.
+        highest = raw[_HIGHEST_BYTE::4]
+        if b"\x7f" in highest or b"\xff" in highest:
+            are_finite = list(map(math.isfinite, memoryview(raw).cast("f")))
+            if not all(are_finite):
+                return start + are_finite.index(False)
+    return None
+
+
+def _are_hashes(texts: list[str]) -> bool:
+    other_characters = "".join(texts).encode().translate(None, b"0123456789abcdef")
+    return set(map(len, texts)) == {64} and not other_characters
