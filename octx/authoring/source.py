@@ -146,16 +146,24 @@ def _convert_files(
     convert = partial(convert_page, limits=limits, earlier=partial(_as_last_packed, workspace))
 
     def convert_unless_including(name: str, raw: bytes, sha256: str) -> Page | None:
-        return None if followed.includes and signs_in(raw) else convert(name, raw, sha256)
+        return None if followed.includes and _may_include(raw) else convert(name, raw, sha256)
 
-    pages, _, with_signs = load_pages(files, convert_unless_including, limits, found)
-    if not with_signs:
+    pages, _, including = load_pages(files, convert_unless_including, limits, found)
+    if not including:
         return pages, {}
     from octx.authoring.including import expand_includes
 
-    expanded = expand_includes(with_signs, selection, limits)
-    pages += make_pages(with_signs | {name: outcome.raw for name, outcome in expanded.items()}, convert, found)
+    expanded = expand_includes(including, selection, limits)
+    pages += make_pages(including | {name: outcome.raw for name, outcome in expanded.items()}, convert, found)
     return sorted(pages, key=lambda page: page.name), expanded
+
+
+def _may_include(raw: bytes) -> bool:
+    if not signs_in(raw):
+        return False
+    from octx.authoring.includes.expanding import may_include
+
+    return may_include(raw)
 
 
 def _as_last_packed(workspace: Workspace, name: str, path: str, raw: bytes, mark: Fingerprint) -> Page | None:

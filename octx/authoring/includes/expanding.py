@@ -113,8 +113,7 @@ class Includes:
         dialects = _dialects_in(raw)
         if not dialects or not is_text(raw):
             return Expanded(raw)
-        _, _, body_start = frontmatter.locate(raw) or (0, 0, 3 if raw.startswith(b"\xef\xbb\xbf") else 0)
-        whole = with_line_feeds(raw)
+        whole, body_start = with_line_feeds(raw), _body_start(raw)
         body = whole[body_start:]
         line_end = match[0] if (match := re.search(rb"\r\n|\n|\r", raw)) else b"\n"
         allowances = (_Allowance("page", PAGE_BYTES, PAGE_INCLUDES), self._allowance)
@@ -139,18 +138,32 @@ class Includes:
         return Expanded(b"".join([*parts, raw[copied:]]) if parts else raw, sorted(used - {name}), missing, growth)
 
 
+def may_include(raw: bytes) -> bool:
+    """Whether a page has anything in the form of a directive. If not, `expand` leaves it as it is."""
+    return bool(_matches(with_line_feeds(raw[_body_start(raw) :]), _dialects_in(raw)))
+
+
+def _body_start(raw: bytes) -> int:
+    _, _, start = frontmatter.locate(raw) or (0, 0, 3 if raw.startswith(b"\xef\xbb\xbf") else 0)
+    return start
+
+
 def _dialects_in(text: bytes) -> list[Dialect]:
     return [dialect for sign in signs_in(text) for dialect in _DIALECTS_BY_SIGN[sign]]
 
 
-def _directives(text: bytes, dialects: list[Dialect], place: Place) -> list[_Directive]:
-    """The directives that are meant, in order. If `place` is in code, all of `text` is."""
-    matches = [
+def _matches(text: bytes, dialects: list[Dialect]) -> list[tuple[re.Match[bytes], Dialect]]:
+    return [
         (match, dialect)
         for dialect in dialects
         for match in re.finditer(dialect.pattern, text)
         if not match.groupdict().get("verbatim")
     ]
+
+
+def _directives(text: bytes, dialects: list[Dialect], place: Place) -> list[_Directive]:
+    """The directives that are meant, in order. If `place` is in code, all of `text` is."""
+    matches = _matches(text, dialects)
     spans = spans_of(text) if matches and not place.code else []
     found: list[_Directive] = []
     for match, dialect in sorted(matches, key=lambda pair: pair[0].start()):
