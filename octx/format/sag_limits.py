@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 from typing import Any
 
 from octx.format.catalogue import Code
@@ -69,14 +68,11 @@ class SagLimits:
 
     def last_record(self, records: Records) -> None:
         """See that a file has gone by whole."""
-        names = self._entity_names
-        repeated = {name for name, after in pairwise(sorted(names)) if name == after}
-        if not repeated:
+        if records.kind != "entity":
             return
         first_lines: dict[int, int] = {}
         for identity, line in records.lines.items():
-            name = names[line - 1]
-            if name in repeated and (first := first_lines.setdefault(name, line)) != line:
+            if (first := first_lines.setdefault(self._entity_names[line - 1], line)) != line:
                 message = f"SAG refuses a second entity with the name and type of line {first}; qualify one name"
                 self._refuse(message, records.path, line, identity)
 

@@ -67,10 +67,12 @@ class StructureScan:
     ) -> tuple[Structure, list[ValidationIssue]]:
         """Read the other files, and report on all five. Returns what they hold, and the advice on it."""
         events, entities = self._events, self._entities
-        chunk_side = jobs.add(self._scan_chunk_side)
+        # The helper gets relations, since they are handed back far more quickly than the IDs of records.
+        scan_event_entities = jobs.add(partial(self._scan_relations, events.part, entities.part))
         with jobs.running(is_large=self._is_large):
-            event_entities = self._scan_relations(events.part, entities.part)
-            chunks, chunk_events = chunk_side()
+            chunks = self._scan_records("chunk")
+            chunk_events = self._scan_relations(chunks.part, events.part)
+            event_entities = scan_event_entities()
         habits = {}
         for scan in (chunks, events, entities, chunk_events, event_entities):
             found.merge(scan.found)
@@ -80,10 +82,6 @@ class StructureScan:
                 self._refusals.merge(scan.refusals)
         structure = Structure(chunks.part, events.part, entities.part, chunk_events.part, event_entities.part)
         return structure, list(advise(structure, habits)) if structure.is_whole else []
-
-    def _scan_chunk_side(self) -> tuple[_Scan[Records], _Scan[Relations]]:
-        chunks = self._scan_records("chunk")
-        return chunks, self._scan_relations(chunks.part, self._events.part)
 
     def _scan_records(self, kind: str) -> _Scan[Records]:
         records = Records(kind)
