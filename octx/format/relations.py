@@ -52,10 +52,16 @@ class Relations:
         """Apply the rule that needs the whole file."""
         self._named = {kind: len(set(filter(None, lines))) for kind, lines in self._ends.items()}
         # Producers write relations nearly in order, so sorting is quicker than a set, and half its size.
-        keys = [left << 32 | right for left, right in self.pairs()]
-        keys.sort()
+        keys = sorted(self._keys())
         if any(map(eq, keys, islice(keys, 1, None))):
             self._report_repeats(found)
+
+    def _keys(self) -> memoryview:
+        """One number for each pair: its two ends side by side, read as eight bytes."""
+        lefts, rights = self._ends.values()
+        halves = lefts * 2
+        halves[::2], halves[1::2] = rights, lefts
+        return memoryview(halves).cast("B").cast("Q")
 
     def _report_repeats(self, found: Findings) -> None:
         seen = set()
