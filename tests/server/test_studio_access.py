@@ -89,6 +89,8 @@ def show(page, address):
     page.goto("/#/nowhere" if page.url.endswith(f"#{address}") else f"/#{address}")
     page.goto(f"/#{address}")
     expect(page.get_by_role("heading", level=1)).not_to_have_text(re.compile("Not found|went wrong"))
+    # A fold that starts open gets its content after the page has appeared.
+    expect(page.locator("details[open]").get_by_text("Loading…")).to_have_count(0)
 
 
 def findings(page):
